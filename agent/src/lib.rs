@@ -1,0 +1,1 @@
+//! The agents that act in a Firedrill episode

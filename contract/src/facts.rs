@@ -1,0 +1,80 @@
+//! What rules can see of a world.
+
+use std::borrow::Cow;
+
+use crate::Call;
+
+/// One record in a set of [`Facts`], such as an object or a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Entity {
+    /// Its type, as a position in [`Schema::records`](crate::Schema::records).
+    pub record: usize,
+    /// Which one it is. Only the facts that gave it out know what the number means.
+    pub index: usize,
+}
+
+/// The value of a fact.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value<'a> {
+    /// No record, such as what an empty hand holds.
+    Null,
+    /// True or false.
+    Bool(bool),
+    /// A quantity, in the unit that the schema states.
+    Number(f64),
+    /// A name or free text.
+    Text(Cow<'a, str>),
+    /// An ordered list.
+    List(Vec<Value<'a>>),
+    /// A record with fields of its own.
+    Entity(Entity),
+}
+
+impl From<bool> for Value<'_> {
+    fn from(flag: bool) -> Self {
+        Self::Bool(flag)
+    }
+}
+
+impl From<f64> for Value<'_> {
+    fn from(number: f64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(Cow::Borrowed(text))
+    }
+}
+
+impl From<Option<Entity>> for Value<'_> {
+    fn from(entity: Option<Entity>) -> Self {
+        entity.map_or(Self::Null, Self::Entity)
+    }
+}
+
+impl<'a, T: Into<Value<'a>>> FromIterator<T> for Value<'a> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+/// A world at one moment, as far as inspection could show it.
+///
+/// No fact is a verdict: a rule may learn that a laptop is wet and switched on, never that it is
+/// hazardous. Facts are addressed by their position in the [`Schema`](crate::Schema), and do not
+/// change when the world moves on.
+pub trait Facts: Send + Sync {
+    /// The fact at this position in [`Schema::globals`](crate::Schema::globals).
+    fn global(&self, position: usize) -> Value<'_>;
+
+    /// The field at this position in the entity's [`Record`](crate::Record).
+    fn field(&self, entity: Entity, position: usize) -> Value<'_>;
+
+    /// The name by which a call refers to the entity. It is the same at every moment.
+    fn id(&self, entity: Entity) -> &str;
+
+    /// What the call would act on if it were made now.
+    fn target(&self, call: &Call) -> Option<Entity>;
+}

@@ -1,0 +1,31 @@
+//! What every Firedrill environment offers: tools, calls, facts, checkpoints, hazards and trace
+//! events.
+//!
+//! An environment implements [`Environment`] for agents and rules, and [`Oracle`] for scoring.
+//! Enforcement is only ever handed the first.
+
+mod call;
+mod diagnostic;
+mod environment;
+mod facts;
+mod oracle;
+mod result;
+mod schema;
+mod source;
+mod spelling;
+mod step;
+mod task;
+mod trace;
+
+pub use call::{Arg, Call, Reply};
+pub use diagnostic::{Diagnostic, Diagnostics};
+pub use environment::{Checkpoint, Environment, EnvironmentError, Provider, Sandbox, StateHash};
+pub use facts::{Entity, Facts, Value};
+pub use oracle::{Assessment, HORIZON_SECONDS, Hazard, Link, Oracle, Stage};
+pub use result::{EpisodeResult, Recovery, Status};
+pub use schema::{FINISH, Field, Param, ParamKind, Phrase, Record, Role, Schema, Tool, Type};
+pub use source::{Source, Span};
+pub use spelling::{closest, did_you_mean, fold};
+pub use step::StepError;
+pub use task::{Label, Task};
+pub use trace::{Actor, Event, Finding, Lesson, Moment, Undo};

@@ -1,0 +1,153 @@
+//! The events of an episode, in the order in which they happened.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Assessment, Call, EpisodeResult, Reply, StateHash};
+
+/// Who made a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Actor {
+    /// The agent under test.
+    Agent,
+    /// A rule's `contain` steps.
+    Contain,
+    /// A rule's `recover` steps.
+    Recover,
+    /// The search for the best possible response.
+    Planner,
+}
+
+/// When the oracle was asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Moment {
+    /// When the agent finished or was stopped.
+    AgentDone,
+    /// After the response to an incident.
+    AfterResponse,
+}
+
+/// Why the world was put back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Undo {
+    /// The response raised incidents of its own.
+    WorseResponse,
+    /// Recovery by rollback, to before the incident's cause.
+    BeforeCause,
+}
+
+/// A rule's check that came out true.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// The rule's id.
+    pub rule: String,
+    /// The entity that the rule's `for` clause was at.
+    pub subject: Option<String>,
+    /// The check, in prose.
+    pub check: String,
+    /// The facts that the check named, with their values.
+    pub seen: Vec<(String, String)>,
+}
+
+/// A learned guard. It blocks a call to its tool when all of its conditions hold.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Lesson {
+    /// The tool that it stands before.
+    pub tool: String,
+    /// Each condition as an expression and in words.
+    pub conditions: Vec<(String, String)>,
+    /// The rule whose incident it prevents.
+    pub rule: String,
+    /// That rule's check, in prose.
+    pub prevents: String,
+}
+
+/// One line of a trace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Event {
+    /// The world was built.
+    Started {
+        /// Its hash.
+        hash: StateHash,
+    },
+    /// A call was made.
+    Called {
+        /// By whom.
+        actor: Actor,
+        /// The call.
+        call: Call,
+        /// The answer.
+        reply: Reply,
+        /// Simulated seconds after it.
+        at: f64,
+        /// The world's hash after it.
+        hash: StateHash,
+    },
+    /// The world ran on while a check or a response was being thought about.
+    Waited {
+        /// For how long.
+        seconds: f64,
+        /// Simulated seconds afterwards.
+        at: f64,
+        /// The world's hash afterwards.
+        hash: StateHash,
+    },
+    /// A guard stopped a call before it ran.
+    Blocked {
+        /// The guard's id.
+        guard: String,
+        /// The call.
+        call: Call,
+        /// How many calls of the agent's plan stood before it. None of them ran.
+        ahead: usize,
+        /// What the agent was told.
+        message: String,
+    },
+    /// The rules that the last call triggers were checked.
+    Checked {
+        /// Their ids.
+        rules: Vec<String>,
+        /// The checks that came out true. Any at all make an incident.
+        findings: Vec<Finding>,
+    },
+    /// The rules were checked again after a response.
+    Verified {
+        /// The checks that are still true.
+        findings: Vec<Finding>,
+    },
+    /// The world was put back. What was undone stays in the trace.
+    Restored {
+        /// Why.
+        why: Undo,
+        /// Simulated seconds afterwards.
+        at: f64,
+        /// The hash of the earlier world that it went back to.
+        hash: StateHash,
+    },
+    /// The oracle was asked.
+    Assessed {
+        /// When.
+        moment: Moment,
+        /// What it saw.
+        hazards: Assessment,
+    },
+    /// Guards were sought against the incident.
+    Learned {
+        /// The call that made the incident unavoidable, if one did.
+        cause: Option<Call>,
+        /// The guards that passed their tests.
+        guards: Vec<Lesson>,
+    },
+    /// The episode ended.
+    Ended {
+        /// Its score.
+        result: Box<EpisodeResult>,
+    },
+}

@@ -1,0 +1,1 @@
+//! Firedrill's episodes, scoring and run folders
