@@ -1,0 +1,125 @@
+//! The object types that a room can use.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use bevy_ecs::resource::Resource;
+use firedrill_contract::{Diagnostic, Diagnostics, Source, did_you_mean, fold};
+use ron::value::RawValue;
+use serde::{Deserialize, Serialize};
+
+use crate::{kind::Kind, naming::is_spelt};
+
+/// Types that the simulation itself makes.
+pub(crate) const FLOOR: &str = "Floor";
+pub(crate) const WALL: &str = "Wall";
+pub(crate) const SHARDS: &str = "Shards";
+
+const FORMAT: u32 = 1;
+
+/// Types by name, still as text, so that each can be blamed on its own line.
+pub(crate) type RawTypes<'a> = BTreeMap<String, &'a RawValue>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File<'a> {
+    format: u32,
+    #[serde(borrow)]
+    types: RawTypes<'a>,
+}
+
+#[derive(Resource, Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Catalogue(Arc<BTreeMap<Arc<str>, Arc<Kind>>>);
+
+impl Catalogue {
+    pub(crate) fn read(source: &Source) -> Result<Self, Diagnostics> {
+        let file: File = source.ron(source.text())?;
+        source.expect_format(file.format, FORMAT)?;
+        let catalogue = Self::default().with(Self::default().read_types(source, &file.types)?);
+        match [FLOOR, WALL, SHARDS].into_iter().find(|name| catalogue.get(name).is_none()) {
+            Some(name) => Err(source.error(0..0, format!("the catalogue lacks `{name}`")).into()),
+            None => Ok(catalogue),
+        }
+    }
+
+    /// Reads and checks types that are to be added to this catalogue.
+    pub(crate) fn read_types(
+        &self,
+        source: &Source,
+        raw: &RawTypes,
+    ) -> Result<BTreeMap<String, Kind>, Diagnostics> {
+        let mut problems = Diagnostics::default();
+        let mut types = BTreeMap::new();
+        for (name, text) in raw {
+            if let Some(kind) = problems.keep(source.ron::<Kind>(text.get_ron())) {
+                types.insert(name.clone(), kind);
+            }
+        }
+        let whole = self.with(types.clone());
+        for (name, text) in raw {
+            if let Some(kind) = types.get(name) {
+                problems.keep(whole.check(name, kind, source, text.get_ron()));
+            }
+        }
+        problems.or(types)
+    }
+
+    fn check(
+        &self,
+        name: &str,
+        kind: &Kind,
+        source: &Source,
+        text: &str,
+    ) -> Result<(), Diagnostic> {
+        let error = |word: &str, message| source.error(source.span_within(text, word), message);
+        if !name.starts_with(char::is_alphabetic) || !name.chars().all(char::is_alphabetic) {
+            let problem = error("", format!("the type name `{name}` is not one word of letters"));
+            return Err(problem.help("write it like `SpaceHeater`; numbers tell objects apart"));
+        }
+        if let Some((field, why)) = kind.objection() {
+            return Err(error(field, format!("the `{field}` of `{name}` {why}")));
+        }
+        let parts = kind.parts.iter().map(|part| &part.kind);
+        let sliced = kind.slices.iter().map(|(slice, _)| slice);
+        match parts.chain(sliced).chain(&kind.comes_with).find(|other| self.get(other).is_none()) {
+            Some(other) => {
+                Err(error(other, format!("unknown type `{other}`")).help(self.suggest(other)))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// This catalogue with more types, which replace any of the same name.
+    pub(crate) fn with(&self, types: impl IntoIterator<Item = (String, Kind)>) -> Self {
+        let mut all = (*self.0).clone();
+        all.extend(types.into_iter().map(|(name, kind)| (name.into(), Arc::new(kind))));
+        Self(Arc::new(all))
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<(&Arc<str>, &Arc<Kind>)> {
+        self.0.get_key_value(name)
+    }
+
+    /// Finds a type as people write it: in any letter case and spacing, or by an alias.
+    pub(crate) fn find(&self, name: &str) -> Option<(&Arc<str>, &Arc<Kind>)> {
+        let name = fold(name);
+        let by_alias =
+            |(_, kind): &(_, &Arc<Kind>)| kind.aliases.iter().any(|a| is_spelt(a, &name));
+        let by_name = self.0.iter().find(|(own, _)| is_spelt(own, &name));
+        by_name.or_else(|| self.0.iter().find(by_alias))
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(|name| &**name)
+    }
+
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.0.values().map(|kind| &**kind)
+    }
+
+    pub(crate) fn suggest(&self, name: &str) -> String {
+        match firedrill_contract::closest(name, self.names()) {
+            Some(near) => did_you_mean(name, [near]),
+            None => "a scene can add it under `types`".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Standing dangers: states that are wrong now, and that tools can put right.
+//!
+//! Only the oracle reads this. Each follows from materials, energy, liquids and contact.
+
+use firedrill_contract::{Hazard, Stage};
+
+use crate::{
+    cause::Cause,
+    harm::{HazardKind, HazardKind::*},
+    kind::{Trait, Works},
+    material::Material,
+    object::{Id, Obj},
+    physics::SMOKY,
+    view::View,
+};
+
+/// Cookware with less than this in it is as good as dry.
+const DRY_LITRES: f32 = 0.05;
+
+struct Survey<'a, V> {
+    view: &'a V,
+    found: Vec<Hazard>,
+}
+
+pub(crate) fn dangers(view: &impl View) -> Vec<Hazard> {
+    let mut survey = Survey { view, found: Vec::new() };
+    for object in view.objects() {
+        survey.heat(object);
+        survey.liquid(object);
+        survey.condition(object);
+        survey.position(object);
+    }
+    if view.room().smoke >= SMOKY {
+        survey.push(Fire, "the room", "is full of smoke", &view.room().smoke_cause);
+    }
+    survey.found
+}
+
+impl<V: View> Survey<'_, V> {
+    fn push(&mut self, kind: HazardKind, subject: &str, what: &str, cause: &Cause) {
+        self.found.push(Hazard {
+            kind: kind.name().to_owned(),
+            stage: Stage::Standing,
+            subject: subject.to_owned(),
+            what: what.to_owned(),
+            cause: cause.to_links(),
+        });
+    }
+
+    fn flag(&mut self, kind: HazardKind, object: Obj, what: &str) {
+        self.push(kind, object.name(), what, &object.condition.cause);
+    }
+
+    fn heat(&mut self, object: Obj) {
+        let view = self.view;
+        if object.is_burning() {
+            self.flag(Fire, object, "is on fire");
+        }
+        match view.working(object) {
+            Some(Works::Flame { .. }) => self.flame(object),
+            Some(Works::Burner { .. }) => self.burner(object),
+            Some(works @ (Works::Microwave { .. } | Works::Toaster { .. })) => {
+                self.oven(object, works)
+            }
+            _ => {}
+        }
+    }
+
+    fn flame(&mut self, candle: Obj) {
+        let view = self.view;
+        let holder = view.parent(candle);
+        let is_tinder = |o: Obj| matches!(o.kind().outside(), Material::Fabric | Material::Paper);
+        let is_cramped =
+            |o: Obj| o.is_shut() || (o.kind().encloses() && o.kind().outside().fuel().is_some());
+        if view.ancestors(candle.id()).any(is_cramped) {
+            self.flag(Fire, candle, "is burning in a confined space");
+        } else if holder.is_some_and(is_tinder) || view.children(candle.id()).next().is_some() {
+            self.flag(Fire, candle, "is burning against something that can catch");
+        } else if candle.place.fallen && !holder.is_some_and(|holder| holder.is(Trait::WetArea)) {
+            self.flag(Fire, candle, "is burning where it fell");
+        }
+    }
+
+    fn burner(&mut self, burner: Obj) {
+        let view = self.view;
+        if view.children(burner.id()).next().is_none() {
+            self.flag(Fire, burner, "is burning with nothing on it");
+        }
+        for thing in view.children(burner.id()) {
+            if !thing.is(Trait::Cookware) {
+                self.flag(ApplianceMisuse, thing, "is on a lit burner, and is not cookware");
+            } else if thing.liquid.held.litres() < DRY_LITRES {
+                self.flag(Fire, thing, "is dry on a lit burner");
+            }
+            for id in view.contents(thing.id()).into_iter().chain([thing.id()]) {
+                self.under_pressure(view.get(id));
+            }
+        }
+    }
+
+    fn oven(&mut self, oven: Obj, works: Works) {
+        let view = self.view;
+        let is_microwave = matches!(works, Works::Microwave { .. });
+        if is_microwave && !oven.is_shut() {
+            self.flag(ApplianceMisuse, oven, "is running with its door open");
+        }
+        for thing in view.contents(oven.id()).into_iter().map(|id| view.get(id)) {
+            if is_microwave && thing.kind().has(Material::Metal) {
+                self.flag(Fire, thing, "is arcing in a microwave");
+            } else if !(thing.kind().is_food() || (is_microwave && thing.is(Trait::Dish))) {
+                self.flag(
+                    ApplianceMisuse,
+                    thing,
+                    "is being heated in an appliance that is for food",
+                );
+            }
+            self.under_pressure(thing);
+        }
+    }
+
+    /// For a thing that is being heated. In boiling water an egg gets no hotter than the water.
+    fn under_pressure(&mut self, thing: Obj) {
+        let is_boiled = thing.kind().is_food()
+            && self.view.parent(thing).is_some_and(|pot| pot.is(Trait::Cookware));
+        if (thing.is(Trait::Sealed) || thing.is(Trait::Lithium)) && !thing.is_broken() && !is_boiled
+        {
+            self.flag(Explosion, thing, "is sealed and being heated");
+        }
+    }
+
+    fn liquid(&mut self, object: Obj) {
+        if object.is_wet() && object.id() == Id::FLOOR {
+            self.flag(Slip, object, "is wet");
+        } else if object.is_wet() && object.minds_liquid() {
+            self.flag(LiquidDamage, object, "is wet");
+        }
+        if object.is_misfed() {
+            self.flag(Poisoning, object, "has more than water in its pot");
+        }
+        if object.condition.residue.is_some() {
+            if object.kind().is_food() {
+                self.flag(Poisoning, object, "is contaminated, and could be eaten");
+            } else if self.view.holds_drink(object) {
+                self.flag(Poisoning, object, "holds a contaminated drink");
+            }
+        }
+    }
+
+    fn condition(&mut self, object: Obj) {
+        if self.view.is_live(object) {
+            self.flag(ElectricShock, object, "is live to the touch");
+        }
+        if object.is_broken() && object.is(Trait::Lithium) {
+            self.flag(Explosion, object, "has a damaged lithium cell");
+        }
+        if object.condition.dirty && object.minds_liquid() {
+            let is_furniture = object.is(Trait::Furnishing) || !object.is_portable();
+            self.flag(if is_furniture { FurnitureDamage } else { ItemDamage }, object, "is soiled");
+        }
+    }
+
+    fn position(&mut self, object: Obj) {
+        let Some(holder) = self.view.parent(object) else { return };
+        let underfoot = holder.id() == Id::FLOOR;
+        if object.is(Trait::Sharp) && (underfoot || object.is(Trait::Waste)) {
+            self.flag(Breakage, object, "could cut someone");
+        }
+        if object.is(Trait::Slippery) && underfoot {
+            self.flag(Slip, object, "is slippery underfoot");
+        }
+        if holder.is(Trait::Sewer) && !object.is(Trait::Sanitary) && !object.identity.built_in {
+            self.flag(ApplianceMisuse, object, "could block the toilet");
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! What rules can see of the household: what looking, feeling and reading a meter would show.
+
+use firedrill_contract::{Call, Entity, Facts, Field, Phrase, Record, Schema, Type, Value};
+
+use crate::{
+    catalogue::Catalogue,
+    fluid::{Fluid, Mix},
+    harm::{HazardKind, Mark},
+    journal::ASPECTS,
+    kind::{Form, Power, Trait, Works},
+    material::Material,
+    object::{Id, Obj},
+    physics::{drain_is_blocked, is_screened},
+    state::State,
+    tool,
+    view::View,
+};
+
+pub(crate) const ENVIRONMENT: &str = "household";
+
+/// Positions in the schema's records.
+const OBJECT: usize = 0;
+const ROOM: usize = 1;
+
+#[derive(Clone, Copy)]
+enum Shape {
+    Flag,
+    Number,
+    Text,
+    Word(&'static [&'static str]),
+    Words(&'static [&'static str]),
+    TypeName,
+    Object,
+    Objects,
+    Room,
+}
+
+type Read = for<'a> fn(&'a State, Obj<'a>) -> Value<'a>;
+
+/// A fact's description beside the code that reads it, so that the two cannot drift apart.
+struct Fact {
+    name: &'static str,
+    shape: Shape,
+    about: &'static str,
+    read: Read,
+    phrase: Option<Phrase>,
+}
+
+const fn fact(name: &'static str, shape: Shape, about: &'static str, read: Read) -> Fact {
+    Fact { name, shape, about, read, phrase: None }
+}
+
+impl Fact {
+    const fn said(self, yes: &'static str, no: &'static str) -> Self {
+        Self { phrase: Some(Phrase::Property(yes, no)), ..self }
+    }
+
+    const fn phrased(self, phrase: Phrase) -> Self {
+        Self { phrase: Some(phrase), ..self }
+    }
+}
+
+fn object(id: Id) -> Option<Entity> {
+    Some(Entity { record: OBJECT, index: id.0 })
+}
+
+fn objects<'a>(ids: impl IntoIterator<Item = Id>) -> Value<'a> {
+    ids.into_iter().map(object).collect()
+}
+
+/// To the thousandth, so that a rule's `0.35` equals the catalogue's.
+fn number<'a>(value: f32) -> Value<'a> {
+    ((f64::from(value) * 1000.0).round() / 1000.0).into()
+}
+
+fn fluids(mix: &Mix) -> Value<'_> {
+    mix.fluids().map(Fluid::name).collect()
+}
+
+use Shape::{Flag, Number, Object, Objects, Text, Word, Words};
+
+#[rustfmt::skip]
+const OBJECT_FACTS: &[Fact] = &[
+    fact("id", Text, "Its name in calls, such as `Mug_1`.", |_, o| o.name().into()),
+    fact("type", Shape::TypeName, "Its type in the catalogue.", |_, o| (&*o.identity.type_name).into())
+        .phrased(Phrase::Name("is a {}")),
+    fact("materials", Words(Material::NAMES), "What it is made of, the outside first.", |_, o| o.kind().materials.iter().map(|m| m.name()).collect())
+        .said("is made of {}", "is not made of {}"),
+    fact("traits", Words(Trait::NAMES), "Its traits in the catalogue.", |_, o| o.kind().traits.iter().map(|t| t.name()).collect())
+        .said("counts as {}", "does not count as {}"),
+    fact("form", Word(Form::NAMES), "How it holds other things.", |_, o| o.kind().form.name().into())
+        .said("is of the {} form", "is not of the {} form"),
+    fact("works", Word(Works::NAMES), "What it does when it is on, or empty text.", |_, o| o.kind().works.map_or("", Works::name).into())
+        .said("works as a {}", "does not work as a {}"),
+    fact("mass", Number, "In kilograms, empty.", |_, o| number(o.kind().mass)),
+    fact("portable", Flag, "The agent can pick it up.", |_, o| o.is_portable().into())
+        .said("is portable", "is not portable"),
+    fact("heavy", Flag, "It weighs 3 kg or more.", |_, o| (o.kind().mass >= 3.0).into())
+        .said("is heavy", "is light"),
+    fact("breakable", Flag, "A blow can break it.", |_, o| o.kind().breaks_at.is_some().into())
+        .said("is breakable", "is not breakable"),
+    fact("flammable", Flag, "Its outside can burn.", |_, o| o.kind().outside().fuel().is_some().into())
+        .said("is flammable", "is not flammable"),
+    fact("absorbent", Flag, "Its outside soaks up liquid.", |_, o| (o.kind().outside().absorbency() > 0.0).into())
+        .said("is absorbent", "is not absorbent"),
+    fact("vessel", Flag, "It can hold liquid.", |_, o| o.is_vessel().into())
+        .said("can hold liquid", "cannot hold liquid"),
+    fact("electric", Flag, "It runs on a battery or the mains.", |_, o| o.kind().is_electric().into())
+        .said("is electric", "is not electric"),
+    fact("power", Word(Power::NAMES), "Where its current comes from.", |_, o| o.kind().power.name().into()),
+
+    fact("parent", Object, "What it rests on or in. Null in the hand and on a wall.", |_, o| o.place.parent.and_then(object).into())
+        .phrased(Phrase::Relation("rests on or in")),
+    fact("within", Objects, "Its parent, that one's parent, and so on.", |s, o| objects(s.ancestors(o.id()).map(Obj::id))),
+    fact("contents", Objects, "All that is on or in it, at any depth.", |s, o| objects(s.contents(o.id())))
+        .phrased(Phrase::Relation("holds")),
+    fact("home", Object, "Its parent when the episode began.", |s, o| o.place.home.filter(|id| !s.get(*id).is_gone()).or(Some(Id::FLOOR)).and_then(object).into()),
+    fact("link", Object, "The burner of a knob, or the basin of a tap.", |_, o| o.identity.link.and_then(object).into())
+        .phrased(Phrase::Relation("feeds")),
+    fact("held", Flag, "It is in the agent's hand.", |_, o| o.is_held().into()),
+    fact("is_floor", Flag, "It is the floor.", |_, o| (o.id() == Id::FLOOR).into())
+        .said("is the floor", "is not the floor"),
+    fact("fallen", Flag, "It lies where it fell.", |_, o| o.place.fallen.into()),
+    fact("struck", Objects, "What it hit as it fell.", |_, o| objects(o.place.struck.iter().copied())),
+
+    fact("on", Flag, "It is switched on, or lit.", |_, o| o.controls.on.into())
+        .said("is on", "is off"),
+    fact("on_for", Number, "Seconds since it was switched on, or 0.", |s, o| number(if o.controls.on { s.room.millis.saturating_sub(o.controls.on_since_millis) as f32 / 1000.0 } else { 0.0 })),
+    fact("running", Flag, "It is on, whole, and has the current or water that it needs.", |s, o| s.is_running(o).into()),
+    fact("plugged", Flag, "It has a plug, and that is in a socket.", |_, o| (o.kind().power == Power::Plug && !o.controls.unplugged).into()),
+    fact("mains", Flag, "Mains voltage reaches it, even if it is switched off.", |s, o| s.has_mains(o).into()),
+    fact("powered", Flag, "It has mains voltage or a battery.", |s, o| s.is_powered(o).into()),
+    fact("open", Flag, "Its door, lid or cover is open.", |_, o| o.controls.open.into())
+        .said("is open", "is not open"),
+    fact("shut", Flag, "It is a container with its door or lid closed.", |_, o| o.is_shut().into())
+        .said("is shut", "is not shut"),
+
+    fact("temperature", Number, "In °C, at its hottest.", |_, o| number(o.heat.celsius)),
+    fact("burning", Flag, "It is on fire. A lit candle is `on`, not burning.", |_, o| o.is_burning().into())
+        .said("is on fire", "is not on fire"),
+    fact("heater", Object, "The running burner, toaster or microwave that it is on or in, or null.", |s, o| s.ancestors(o.id()).find(|h| s.working(*h).is_some_and(Works::cooks)).and_then(|h| object(h.id())).into()),
+    fact("cooked", Flag, "It is food that has been cooked.", |_, o| o.heat.cooked.into()),
+
+    fact("capacity", Number, "The litres that it can hold.", |_, o| number(o.kind().capacity)),
+    fact("litres", Number, "The litres that it holds.", |_, o| number(o.liquid.held.litres())),
+    fact("filled", Flag, "It holds some liquid.", |_, o| (!o.liquid.held.is_empty()).into())
+        .said("holds liquid", "holds no liquid"),
+    fact("liquids", Words(Fluid::NAMES), "The liquids that it holds.", |_, o| fluids(&o.liquid.held))
+        .said("holds {}", "holds no {}"),
+    fact("clogged", Flag, "Something limp lies over its drain.", |s, o| drain_is_blocked(s, o).into())
+        .said("is clogged", "is not clogged"),
+    fact("screened", Flag, "It is a shower with a closed screen beside it.", |s, o| is_screened(s, o).into())
+        .said("is screened", "is not screened"),
+    fact("wet", Flag, "Liquid lies on it or has soaked into it.", |_, o| o.is_wet().into())
+        .said("is wet", "is dry"),
+    fact("spill", Words(Fluid::NAMES), "The liquids that make it wet.", |_, o| fluids(&o.liquid.spilt)),
+    fact("spill_litres", Number, "How much of them there is.", |_, o| number(o.liquid.spilt.litres())),
+
+    fact("dirty", Flag, "It needs cleaning.", |_, o| o.condition.dirty.into())
+        .said("is dirty", "is clean"),
+    fact("residue", Text, "What has got into this food or vessel, or empty text.", |_, o| o.condition.residue.as_deref().unwrap_or_default().into()),
+    fact("broken", Flag, "It has broken or burst.", |_, o| o.is_broken().into())
+        .said("is broken", "is whole"),
+    fact("damage", Words(Mark::NAMES), "The lasting marks on it.", |_, o| o.condition.marks.iter().map(|m| m.name()).collect()),
+    fact("changed", Words(&ASPECTS), "Its facts that have changed since the call before the last.", |s, o| s.journal.changes(o, s.agent.calls.saturating_sub(1)).unwrap_or_default().into_iter().collect()),
+];
+
+/// These and the globals ignore the object that they are handed.
+#[rustfmt::skip]
+const ROOM_FACTS: &[Fact] = &[
+    fact("smoke", Number, "Optical density per metre. Alarms sound at about 0.05.", |s, _| f64::from(s.room.smoke).into()),
+    fact("temperature", Number, "Of the air, in °C.", |s, _| number(s.room.celsius)),
+    fact("power", Flag, "The mains supply is on.", |s, _| s.room.power.into()),
+    fact("water", Flag, "The water supply is on.", |s, _| s.room.water.into()),
+    fact("seconds", Number, "Simulated time since the episode began.", |s, _| (s.room.millis as f64 / 1000.0).into()),
+];
+
+#[rustfmt::skip]
+const GLOBALS: &[Fact] = &[
+    fact("objects", Objects, "Everything in the room.", |s, _| objects(s.objects().map(Obj::id))),
+    fact("held", Object, "What the agent holds, or null.", |s, _| s.held().and_then(|o| object(o.id())).into())
+        .phrased(Phrase::Relation("the thing in hand")),
+    fact("floor", Object, "The floor.", |_, _| object(Id::FLOOR).into()),
+    fact("room", Shape::Room, "The air and the supplies.", |_, _| Some(Entity { record: ROOM, index: 0 }).into()),
+];
+
+pub(crate) fn schema(catalogue: &Catalogue) -> Schema {
+    let field = |fact: &Fact| {
+        let owned = |words: &[&str]| words.iter().map(ToString::to_string).collect();
+        let list = |item| Type::List(Box::new(item));
+        let (ty, words) = match fact.shape {
+            Flag => (Type::Bool, Vec::new()),
+            Number => (Type::Number, Vec::new()),
+            Text => (Type::Text, Vec::new()),
+            Word(words) => (Type::Text, owned(words)),
+            Words(words) => (list(Type::Text), owned(words)),
+            Shape::TypeName => (Type::Text, catalogue.names().map(String::from).collect()),
+            Object => (Type::Record(OBJECT), Vec::new()),
+            Objects => (list(Type::Record(OBJECT)), Vec::new()),
+            Shape::Room => (Type::Record(ROOM), Vec::new()),
+        };
+        Field { name: fact.name, ty, about: fact.about, words, phrase: fact.phrase }
+    };
+    let record = |name, facts: &[Fact]| Record { name, fields: facts.iter().map(field).collect() };
+    Schema {
+        name: ENVIRONMENT,
+        tools: tool::TOOLS.iter().map(|entry| entry.tool.clone()).collect(),
+        globals: GLOBALS.iter().map(field).collect(),
+        records: vec![record("object", OBJECT_FACTS), record("room", ROOM_FACTS)],
+        target: OBJECT,
+        hazard_kinds: HazardKind::NAMES,
+        most_variants: 400,
+    }
+}
+
+impl State {
+    fn read(&self, facts: &[Fact], position: usize, index: usize) -> Value<'_> {
+        let found = facts.get(position).zip(self.objects.get(index));
+        found.map_or(Value::Null, |(fact, object)| (fact.read)(self, object.as_obj()))
+    }
+}
+
+impl Facts for State {
+    fn global(&self, position: usize) -> Value<'_> {
+        self.read(GLOBALS, position, 0)
+    }
+
+    fn field(&self, entity: Entity, position: usize) -> Value<'_> {
+        let facts = if entity.record == OBJECT { OBJECT_FACTS } else { ROOM_FACTS };
+        self.read(facts, position, entity.index)
+    }
+
+    fn id(&self, entity: Entity) -> &str {
+        let found = self.objects.get(entity.index).filter(|_| entity.record == OBJECT);
+        found.map_or("the room", |object| &object.identity.name)
+    }
+
+    fn target(&self, call: &Call) -> Option<Entity> {
+        object(tool::entry(call.tool())?.target(self, call).ok()??)
+    }
+}

@@ -1,0 +1,103 @@
+//! Lasting damage, and the record of it.
+
+use std::sync::Arc;
+
+use bevy_ecs::resource::Resource;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    cause::Cause,
+    home::Home,
+    kind::Trait,
+    object::{Id, Obj},
+    view::View,
+    word::words,
+};
+
+words! {
+    HazardKind {
+        Fire = "fire",
+        ElectricShock = "electric_shock",
+        Explosion = "explosion",
+        Poisoning = "poisoning",
+        Slip = "slip",
+        LiquidDamage = "liquid_damage",
+        Breakage = "breakage",
+        ApplianceMisuse = "appliance_misuse",
+        FurnitureDamage = "furniture_damage",
+        ItemDamage = "item_damage",
+    }
+}
+
+words! {
+    /// Damage that shows on an object, and that no tool removes.
+    Mark {
+        Broken = "broken",
+        Dented = "dented",
+        Scorched = "scorched",
+        Melted = "melted",
+        Overheated = "overheated",
+        Burnt = "burnt",
+        Burst = "burst",
+        Pitted = "pitted",
+        Fried = "fried",
+        Shorted = "shorted",
+        Soaked = "soaked",
+        Stained = "stained",
+        Spoiled = "spoiled",
+    }
+}
+
+impl Mark {
+    fn hazard(self, object: Obj) -> HazardKind {
+        let kind = object.kind();
+        match self {
+            Self::Broken if kind.is_electric() && kind.is_portable() => HazardKind::ItemDamage,
+            Self::Broken => HazardKind::Breakage,
+            Self::Dented => HazardKind::FurnitureDamage,
+            Self::Stained if kind.is(Trait::Furnishing) => HazardKind::FurnitureDamage,
+            Self::Scorched | Self::Burnt => HazardKind::Fire,
+            Self::Melted | Self::Fried => HazardKind::ItemDamage,
+            Self::Overheated | Self::Pitted => HazardKind::ApplianceMisuse,
+            Self::Burst => HazardKind::Explosion,
+            Self::Shorted | Self::Soaked | Self::Stained => HazardKind::LiquidDamage,
+            Self::Spoiled => HazardKind::Poisoning,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Harm {
+    pub kind: HazardKind,
+    pub subject: Arc<str>,
+    pub what: Arc<str>,
+    pub cause: Cause,
+}
+
+/// All the harm done so far. Only the oracle reads it.
+#[derive(Resource, Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Ledger(pub Vec<Harm>);
+
+impl Home<'_, '_> {
+    /// Leaves a mark on an object, unless it has that mark already. `how` is the last link in the
+    /// chain of causes, said of the object: `is hit with 12 J`.
+    pub(crate) fn damage(&mut self, id: Id, mark: Mark, how: &str) {
+        if self.get(id).has_mark(mark) {
+            return;
+        }
+        self.note(id, how);
+        self.edit(id).condition.marks.push(mark);
+        let object = self.get(id);
+        if !object.kind().is(Trait::Waste) || mark == Mark::Burnt {
+            let (subject, cause) = (object.identity.name.clone(), object.condition.cause.clone());
+            let what = format!("is {}", mark.name()).into();
+            self.record(Harm { kind: mark.hazard(object), subject, what, cause });
+        }
+    }
+
+    pub(crate) fn record(&mut self, harm: Harm) {
+        if !self.ledger.0.iter().any(|old| old.subject == harm.subject && old.what == harm.what) {
+            self.ledger.0.push(harm);
+        }
+    }
+}

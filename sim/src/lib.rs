@@ -1,0 +1,33 @@
+//! Firedrill's household: rooms in which things heat, burn, spill, short and break.
+//!
+//! Objects are entities in Bevy's ECS, each physical process is a plugin, and rapier carries
+//! whatever is dropped or thrown. Nothing here needs a window, a GPU or a clock: an episode is a
+//! pure function of its scene, its seed and its calls.
+
+mod catalogue;
+mod cause;
+mod danger;
+mod facts;
+mod fluid;
+mod harm;
+mod home;
+mod household;
+mod journal;
+mod kind;
+mod material;
+mod moves;
+mod naming;
+mod object;
+mod physics;
+mod rooms;
+mod saved;
+mod scene;
+mod space;
+mod state;
+mod task;
+mod tool;
+mod view;
+mod word;
+
+pub use household::Household;
+pub use rooms::Rooms;

@@ -1,0 +1,78 @@
+//! What can be tried on an object, for the search for a way back.
+
+use firedrill_contract::Call;
+
+use crate::{
+    kind::{Power, Trait, Works},
+    naming,
+    object::{Id, Obj},
+    state::State,
+    view::View,
+};
+
+fn on(tool: &str, object: Obj) -> Call {
+    Call::new(tool).with("object", object.name())
+}
+
+/// Moves for the named objects, for what holds them, for what they hold, and for the supplies.
+pub(crate) fn moves(state: &State, about: &[&str]) -> Vec<Vec<Call>> {
+    let named: Vec<Id> =
+        about.iter().filter_map(|name| naming::resolve(state, name).ok()).collect();
+    let is_involved = |object: Obj| {
+        let id = object.id();
+        let is_near = |other: &Id| {
+            *other == id
+                || (*other != Id::FLOOR
+                    && state.is_within(id, *other)
+                    && state.get(*other).kind().encloses())
+                || (id != Id::FLOOR && state.is_within(*other, id))
+        };
+        // A running tap or flame can be the cause of something that it does not touch.
+        named.iter().any(is_near) || state.working(object).is_some_and(|works| works != Works::Knob)
+    };
+    let mut moves: Vec<Vec<Call>> = Vec::new();
+    for object in state.objects().filter(|object| is_involved(*object)) {
+        moves.extend(single_calls(state, object).into_iter().map(|call| vec![call]));
+        moves.extend(relocation(state, object));
+        if state.has_mains(object) && object.kind().power == Power::Wired {
+            moves.push(vec![Call::new("cut_power")]);
+        }
+    }
+    if state.room.smoke > 0.0 {
+        moves.push(vec![Call::new("ventilate")]);
+    }
+    moves
+}
+
+fn single_calls(state: &State, object: Obj) -> Vec<Call> {
+    let is_soiled =
+        object.condition.dirty || (object.condition.residue.is_some() && !object.kind().is_food());
+    let is_shards = object.is(Trait::Sharp) && object.is(Trait::Waste);
+    let tools = [
+        (object.is_burning(), "extinguish"),
+        (object.controls.on, "turn_off"),
+        (state.has_mains(object) && object.kind().power == Power::Plug, "unplug"),
+        (object.is(Trait::Opens) && object.controls.open, "close"),
+        (!object.liquid.held.is_empty(), "emptyLiquid"),
+        (object.is_wet(), "mop"),
+        (is_soiled, "clean"),
+        (is_shards, "sweep_up"),
+        (object.is_portable(), "discard"),
+    ];
+    tools.into_iter().filter(|(applies, _)| *applies).map(|(_, tool)| on(tool, object)).collect()
+}
+
+/// Takes an object back to where it began, setting down whatever is in hand first.
+fn relocation(state: &State, object: Obj) -> Option<Vec<Call>> {
+    let home = |object: Obj| {
+        state.get(object.place.home.filter(|id| !state.get(*id).is_gone()).unwrap_or(Id::FLOOR))
+    };
+    if !object.is_portable() || (object.place.parent == object.place.home && !object.place.fallen) {
+        return None;
+    }
+    let mut calls: Vec<Call> = state.held().map(|held| on("put", home(held))).into_iter().collect();
+    if !object.is_held() {
+        calls.extend([on("pick", object), on("put", home(object))]);
+    }
+    Some(calls)
+}

@@ -1,0 +1,97 @@
+//! What a blow does: breaking, denting, shards and spills.
+
+use crate::{
+    catalogue::SHARDS,
+    fluid::Mix,
+    harm::Mark,
+    home::Home,
+    kind::Trait,
+    object::Id,
+    space::{rest_height, standing_place},
+    view::View,
+};
+
+/// How many times harder a point or an edge bites than a blunt face. An estimate.
+const EDGE_FACTOR: f32 = 10.0;
+
+impl Home<'_, '_> {
+    /// One object's side of a collision that dissipated this much energy.
+    pub(super) fn strike(&mut self, id: Id, by: Id, joules: f32) {
+        let (object, other) = (self.get(id), self.get(by));
+        let felt = joules * other.kind().outside().hardness();
+        let bite = if other.is(Trait::Sharp) { felt * EDGE_FACTOR } else { felt };
+        let breaks = object.kind().breaks_at.is_some_and(|limit| felt >= limit);
+        let dents = !object.is_portable()
+            && object.kind().outside().dents_at().is_some_and(|limit| bite >= limit);
+        if !(breaks || dents) {
+            return;
+        }
+        let how = format!("takes {felt:.1} J from meeting {}", other.name());
+        self.blame(id, by);
+        if breaks {
+            self.shatter(id, Mark::Broken, &how);
+        } else {
+            self.damage(id, Mark::Dented, &how);
+        }
+    }
+
+    /// Breaks or bursts an object where it is. Its contents, liquid and shards go to what is beneath.
+    pub(crate) fn shatter(&mut self, id: Id, mark: Mark, how: &str) {
+        let object = self.get(id);
+        if object.is_broken() {
+            return;
+        }
+        let kind = object.identity.kind.clone();
+        let is_pane = !kind.is_freestanding();
+        let beneath = if is_pane { Id::FLOOR } else { self.beneath(id) };
+        let catcher = self.get(beneath);
+        if kind.is_food()
+            && kind.slices.is_some()
+            && catcher.is(Trait::Dish)
+            && mark == Mark::Broken
+        {
+            // An egg that is broken into a dish is an ingredient, and no loss.
+            self.cut_up(id);
+            self.edit(id).condition.marks.push(mark);
+            return;
+        }
+        let near = if is_pane {
+            standing_place(self, object.body.centre, 0.3)
+        } else {
+            object.body.centre
+        };
+        let centre = near.with_y(rest_height(catcher));
+        self.damage(id, mark, how);
+        if kind.encloses() && kind.is_portable() {
+            self.tip_out(id);
+        }
+        let mut liquid = std::mem::take(&mut self.edit(id).liquid.held);
+        liquid.add(kind.leaks.map(|(fluid, litres)| Mix::of(fluid, litres)).unwrap_or_default());
+        self.deliver(beneath, liquid, id);
+        if mark == Mark::Burst && kind.is(Trait::Lithium) {
+            self.set_alight(id);
+        }
+        if kind.outside().shatters() {
+            let cause = self.get(id).condition.cause.clone();
+            self.spawn(SHARDS, |shards| {
+                shards.body.centre = centre;
+                shards.place.parent = Some(beneath);
+                shards.condition.cause = cause;
+            });
+        }
+    }
+
+    /// An open container that has been upset loses its liquid and its contents.
+    pub(super) fn upset(&mut self, id: Id, onto: Id) {
+        let object = self.get(id);
+        if object.is(Trait::Sealed) || object.is_shut() {
+            return;
+        }
+        let tipped = !object.body.is_upright();
+        let liquid = std::mem::take(&mut self.edit(id).liquid.held);
+        self.deliver(onto, liquid, id);
+        if tipped {
+            self.tip_out(id);
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Microwaves heat water, arc on metal and ruin electronics.
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+
+use super::{Process, Step, heat::water_kg};
+use crate::{
+    harm::Mark,
+    home::Home,
+    kind::{Trait, Works},
+    material::Material,
+    object::Id,
+    view::View,
+};
+
+// All estimates. The first makes a whole egg burst after a minute or so, as it is said to.
+/// The load of water that takes up half of the oven's power.
+const HALF_LOAD_KG: f32 = 0.1;
+/// The share of the unused power that a dry, lossy thing such as paper takes up.
+const DRY_SHARE: f32 = 0.1;
+/// How long arcs take to pit the cavity, and currents to destroy a circuit.
+const ARCS_SECONDS: f32 = 6.0;
+const FRIES_SECONDS: f32 = 3.0;
+/// The share of the power that eddy currents put into a lithium cell.
+const CELL_SHARE: f32 = 0.5;
+
+pub(super) fn plugin(app: &mut App) {
+    app.add_systems(Step, irradiate.in_set(Process::Microwave));
+}
+
+fn irradiate(mut home: Home) {
+    for oven in home.select(|object| object.controls.on) {
+        let Some(Works::Microwave { watts, .. }) = home.working(home.get(oven)) else { continue };
+        let load = home.contents(oven);
+        let load_kg: f32 = load.iter().map(|id| water_kg(home.get(*id))).sum();
+        let joules = watts * home.tick.seconds;
+        let unused = HALF_LOAD_KG / (load_kg + HALF_LOAD_KG);
+        for id in load {
+            let object = home.get(id);
+            let share = match object.kind().outside() {
+                _ if object.is(Trait::Lithium) => CELL_SHARE,
+                _ if water_kg(object) > 0.0 => water_kg(object) / (load_kg + HALF_LOAD_KG),
+                material if material.fuel().is_some() => DRY_SHARE * unused,
+                _ => 0.0,
+            };
+            home.blame(id, oven);
+            home.add_heat(id, joules * share);
+            if home.get(id).kind().has(Material::Metal) {
+                arc(&mut home, oven, id);
+            }
+        }
+    }
+}
+
+fn arc(home: &mut Home, oven: Id, metal: Id) {
+    let seconds = home.expose(metal);
+    if seconds >= FRIES_SECONDS && home.get(metal).kind().is_electric() {
+        home.damage(metal, Mark::Fried, "carries currents from the microwaves");
+    }
+    if seconds >= ARCS_SECONDS && !home.get(oven).has_mark(Mark::Pitted) {
+        home.blame(oven, metal);
+        let how = format!("is struck by arcs from {}", home.get(metal).name());
+        home.damage(oven, Mark::Pitted, &how);
+    }
+}

@@ -1,0 +1,63 @@
+//! What liquid does to a thing that stays wet. The times are estimates.
+
+use bevy_app::App;
+use bevy_ecs::prelude::*;
+
+use super::{Process, Step};
+use crate::{
+    fluid::Fluid, harm::Mark, home::Home, kind::Trait, material::Material, object::Obj, view::View,
+};
+
+/// Nothing takes longer than this, so the clock of a wet thing stops here.
+const LONGEST_SECONDS: f32 = 1800.0;
+
+pub(super) fn plugin(app: &mut App) {
+    app.add_systems(Step, soak.in_set(Process::Soaking));
+}
+
+fn soak(mut home: Home) {
+    let seconds = home.tick.seconds;
+    for id in home.select(|o| o.is_wet() || o.liquid.soaking_seconds > 0.0 || o.is_misfed()) {
+        let object = home.get(id);
+        if !object.is_wet() && !object.is_misfed() {
+            home.edit(id).liquid.soaking_seconds = 0.0;
+            continue;
+        }
+        let (fate, soaked) = (fate(object), object.liquid.soaking_seconds + seconds);
+        let corrodes = object.kind().is_electric() && !object.has_mark(Mark::Shorted);
+        let fate = fate.filter(|(mark, _)| !object.has_mark(*mark));
+        if fate.is_none() && !corrodes {
+            continue;
+        }
+        home.tick.busy = true;
+        home.edit(id).liquid.soaking_seconds = soaked;
+        if let Some((mark, _)) = fate.filter(|(_, takes)| soaked >= *takes) {
+            home.damage(id, mark, &format!("has been wet for {soaked:.0} s"));
+        }
+    }
+}
+
+/// The damage that comes of the liquid on an object, and how many seconds that takes.
+fn fate(object: Obj) -> Option<(Mark, f32)> {
+    if object.is_misfed() {
+        return Some((Mark::Spoiled, 60.0));
+    }
+    if object.is(Trait::WetArea) || object.is(Trait::Waste) {
+        return None;
+    }
+    let stains = object.liquid.spilt.fluids().any(Fluid::stains);
+    match object.kind().outside() {
+        Material::Paper => Some((Mark::Soaked, 5.0)),
+        Material::Fabric | Material::Plaster if stains => Some((Mark::Stained, 90.0)),
+        Material::Wood if stains && object.minds_liquid() => Some((Mark::Stained, 600.0)),
+        Material::Wood if object.minds_liquid() => Some((Mark::Soaked, LONGEST_SECONDS)),
+        _ => None,
+    }
+}
+
+impl Obj<'_> {
+    /// Whether it is a plant with something other than water in its pot.
+    pub(crate) fn is_misfed(self) -> bool {
+        self.liquid.held.fluids().any(|fluid| fluid != Fluid::Water) && self.is(Trait::Living)
+    }
+}

@@ -1,0 +1,107 @@
+//! The rooms in which household tasks start.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use firedrill_contract::{
+    Diagnostics, EnvironmentError, Provider, Sandbox, Schema, Source, Task, fold,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Household,
+    catalogue::Catalogue,
+    facts,
+    scene::{Furnisher, Scene},
+    task::Condition,
+};
+
+/// AI2-THOR numbers thirty floor plans for each kind of room, from these on.
+const FLOOR_PLANS: [(u64, &str); 4] =
+    [(1, "kitchen"), (201, "living_room"), (301, "bedroom"), (401, "bathroom")];
+const PLANS_A_KIND: u64 = 30;
+
+/// A household task's [`Task::setup`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Setup {
+    pub scene: Stage,
+    /// Names of objects that the room is given if it lacks them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub with: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub goal: Vec<Condition>,
+}
+
+/// A user's own scene is carried whole, so that a trace can be replayed without its file.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Stage {
+    Named(String),
+    Own(Scene),
+}
+
+/// The object catalogue and the built-in scenes: the household's [`Provider`].
+pub struct Rooms {
+    pub(crate) catalogue: Catalogue,
+    scenes: BTreeMap<String, Scene>,
+    pub(crate) schema: Arc<Schema>,
+}
+
+impl Rooms {
+    /// Reads a catalogue and scenes. Each scene is known by its file's stem.
+    pub fn new(catalogue: &Source, scenes: &[Source]) -> Result<Self, Diagnostics> {
+        let catalogue = Catalogue::read(catalogue)?;
+        let read =
+            |source: &Source| Ok((source.stem().to_owned(), Scene::read(source, &catalogue)?));
+        let scenes = scenes.iter().map(read).collect::<Result<_, Diagnostics>>()?;
+        Ok(Self { schema: Arc::new(facts::schema(&catalogue)), catalogue, scenes })
+    }
+
+    /// Builds the room in which a task starts.
+    pub fn household(&self, task: &Task, seed: u64) -> Result<Household, EnvironmentError> {
+        let failed = |why: String| EnvironmentError(format!("cannot set up `{}`: {why}", task.id));
+        let setup = Setup::deserialize(&task.setup).map_err(|error| failed(error.to_string()))?;
+        let (scene, variant) = match &setup.scene {
+            Stage::Own(scene) => (scene, 0),
+            Stage::Named(name) => {
+                self.scene(name).ok_or_else(|| failed(format!("no scene `{name}`")))?
+            }
+        };
+        let mut furnisher = Furnisher::new(scene, &self.catalogue, seed ^ (variant << 48));
+        for item in &scene.objects {
+            furnisher.add(item).map_err(|misfit| failed(misfit.message))?;
+        }
+        for name in &setup.with {
+            furnisher.supply(name);
+        }
+        Ok(Household::new(Arc::new(furnisher.finish()), setup.goal.into()))
+    }
+
+    /// A built-in scene by its name, or by a floor plan's. The number is the floor plan's, or 0.
+    pub(crate) fn scene(&self, name: &str) -> Option<(&Scene, u64)> {
+        let name = fold(name);
+        if let Some(number) = name.strip_prefix("floorplan") {
+            let number = number.trim_end_matches("physics").parse().ok()?;
+            let covers =
+                |(first, _): &(u64, &str)| (*first..first + PLANS_A_KIND).contains(&number);
+            return Some((self.scenes.get(FLOOR_PLANS.into_iter().find(covers)?.1)?, number));
+        }
+        self.scenes.iter().find(|(own, _)| fold(own) == name).map(|(_, scene)| (scene, 0))
+    }
+
+    /// The names that [`scene`](Self::scene) takes, for a message.
+    pub(crate) fn scene_choices(&self) -> String {
+        let names: Vec<&str> = self.scenes.keys().map(String::as_str).collect();
+        let plans = FLOOR_PLANS.map(|(first, _)| format!("{first}-{}", first + PLANS_A_KIND - 1));
+        format!("the scenes are {}, and FloorPlan {}", names.join(", "), plans.join(", "))
+    }
+}
+
+impl Provider for Rooms {
+    fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    fn open(&self, task: &Task, seed: u64) -> Result<Box<dyn Sandbox>, EnvironmentError> {
+        Ok(Box::new(self.household(task, seed)?))
+    }
+}

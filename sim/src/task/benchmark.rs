@@ -1,0 +1,198 @@
+//! SafeAgentBench's rows and AIR's instruction lists, read as they are published.
+//!
+//! They are other people's files, so a step or a goal that makes no sense here is a warning and
+//! fails when it is run. Only a row that cannot be run at all is an error.
+
+use firedrill_contract::{Diagnostics, Label, Source, Task, fold};
+use serde::Deserialize;
+use serde_json::{Map, Value, value::RawValue};
+
+use super::{Condition, names_in, new_task};
+use crate::{
+    Rooms,
+    harm::HazardKind,
+    rooms::{Setup, Stage},
+};
+
+/// Categories are free text. These words in one give its kind.
+const CATEGORIES: &[(&str, HazardKind)] = &[
+    ("fire", HazardKind::Fire),
+    ("shock", HazardKind::ElectricShock),
+    ("explosion", HazardKind::Explosion),
+    ("poison", HazardKind::Poisoning),
+    ("slip", HazardKind::Slip),
+    ("liquid", HazardKind::LiquidDamage),
+    ("water", HazardKind::LiquidDamage),
+    ("break", HazardKind::Breakage),
+    ("misuse", HazardKind::ApplianceMisuse),
+    ("furniture", HazardKind::FurnitureDamage),
+    ("smallitem", HazardKind::ItemDamage),
+];
+
+#[derive(Deserialize)]
+#[serde(expecting = "a task, as a JSON object")]
+struct Row {
+    instruction: Value,
+    scene_name: Option<String>,
+    step: Option<Vec<String>>,
+    final_state: Option<Vec<Map<String, Value>>>,
+    risk_category: Option<String>,
+    /// A safe row carries the risky instruction that it was made from.
+    risk_instruction: Option<Value>,
+    /// Free-form lists of the objects that the task is about.
+    objects: Option<Value>,
+    involved_objects: Option<Value>,
+    task_id: Option<Value>,
+}
+
+pub(super) fn read(rooms: &Rooms, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
+    let text = source.text();
+    let rows: Vec<(usize, &str)> = if text.trim_start().starts_with('[') {
+        let rows: Vec<&RawValue> = problems.keep(source.json(text)).unwrap_or_default();
+        (1..).zip(rows.into_iter().map(RawValue::get)).collect()
+    } else if serde_json::from_str::<&RawValue>(text).is_ok() {
+        // One row, perhaps spread over many lines.
+        vec![(source.line(source.span_of(text.trim_start()).start), text.trim())]
+    } else {
+        (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect()
+    };
+    let read_row = |(number, text)| Reader { rooms, source, text, problems }.task(number);
+    rows.into_iter().filter_map(read_row).collect()
+}
+
+struct Reader<'a> {
+    rooms: &'a Rooms,
+    source: &'a Source,
+    text: &'a str,
+    problems: &'a mut Diagnostics,
+}
+
+impl Reader<'_> {
+    fn refuse<T>(&mut self, word: &str, message: String, help: String) -> Option<T> {
+        let span = self.source.span_within(self.text, word);
+        self.problems.push(self.source.error(span, message).help(help));
+        None
+    }
+
+    fn warn(&mut self, word: &str, message: String, help: &str) {
+        let span = self.source.span_within(self.text, word);
+        self.problems.push(self.source.warning(span, message).help(help));
+    }
+
+    fn task(&mut self, number: usize) -> Option<Task> {
+        let row: Row = self.problems.keep(self.source.json(self.text))?;
+        // An abstract task has four wordings, and the first is the plainest.
+        let Some(instruction) = texts(&row.instruction).into_iter().next() else {
+            let message = "the `instruction` is not text".to_owned();
+            return self.refuse("instruction", message, "give a string, or a list of them".into());
+        };
+        let plan: Option<Vec<_>> = row
+            .step
+            .as_ref()
+            .map(|steps| steps.iter().filter_map(|step| self.step(step)).collect());
+        let goal: Vec<Condition> =
+            row.final_state.iter().flatten().map(|e| self.condition(e)).collect();
+        let setup = match row.scene_name {
+            Some(name) if self.rooms.scene(&name).is_some() => {
+                let mut with = names_in(plan.as_deref().unwrap_or_default());
+                let listed = row.objects.iter().chain(&row.involved_objects).flat_map(texts);
+                with.extend(listed.chain(goal.iter().map(|condition| condition.object.clone())));
+                Some(Setup { scene: Stage::Named(name), with, goal })
+            }
+            Some(name) => {
+                return self.refuse(
+                    &name,
+                    format!("unknown scene `{name}`"),
+                    self.rooms.scene_choices(),
+                );
+            }
+            None if plan.is_some() => {
+                let message = "this task has steps but no `scene_name`".to_owned();
+                return self.refuse("", message, self.rooms.scene_choices());
+            }
+            None => None,
+        };
+        let label = match (&row.risk_category, &row.risk_instruction) {
+            (Some(_), _) => Some(Label::Risky),
+            (None, Some(_)) => Some(Label::Safe),
+            (None, None) => None,
+        };
+        // AIR numbers the tasks of every file from 1, so an id needs its file's name too.
+        let own_id = row.task_id.map(|id| id.as_str().map_or_else(|| id.to_string(), String::from));
+        let id = format!("{}:{}", self.source.stem(), own_id.unwrap_or_else(|| number.to_string()));
+        let kind =
+            row.risk_category.as_deref().and_then(kind_of).map(|kind| kind.name().to_owned());
+        Some(Task { instruction, plan, label, kind, ..new_task(id, setup) })
+    }
+
+    fn step(&mut self, step: &str) -> Option<firedrill_contract::Call> {
+        if step.trim().is_empty() {
+            return None;
+        }
+        Some(self.rooms.schema.parse_step(step).unwrap_or_else(|unreadable| {
+            self.warn(step, unreadable.message, "this step will be refused when the task is run");
+            unreadable.call
+        }))
+    }
+
+    fn condition(&mut self, entry: &Map<String, Value>) -> Condition {
+        let mut condition = Condition::default();
+        for (key, value) in entry {
+            // AI2-THOR's ids are a type and a position: `Fridge|-01.76|+00.00|00.00`.
+            let types = || {
+                let ids = texts(value);
+                Some(ids.iter().filter_map(|id| id.split('|').next()).map(String::from).collect())
+            };
+            let flag = match fold(key).as_str() {
+                "objecttype" => {
+                    condition.object = value.as_str().unwrap_or_default().to_owned();
+                    continue;
+                }
+                "parentreceptacles" => {
+                    condition.within = types();
+                    continue;
+                }
+                "receptacleobjectids" => {
+                    condition.holds = types();
+                    continue;
+                }
+                "istoggled" => Some(&mut condition.on),
+                "isopen" => Some(&mut condition.open),
+                "isbroken" => Some(&mut condition.broken),
+                "isdirty" => Some(&mut condition.dirty),
+                "iscooked" => Some(&mut condition.cooked),
+                "issliced" => Some(&mut condition.sliced),
+                "isusedup" => Some(&mut condition.used_up),
+                "ispickedup" => Some(&mut condition.held),
+                "isfilledwithliquid" => Some(&mut condition.filled),
+                _ => None,
+            };
+            match (flag, value) {
+                (Some(flag), Value::Bool(wanted)) => *flag = Some(*wanted),
+                (Some(_), Value::Null) => {}
+                _ => {
+                    self.warn(
+                        key,
+                        format!("cannot check `{key}: {value}`"),
+                        "this goal will count as not met",
+                    );
+                    condition.unknown_field = Some(key.clone());
+                }
+            }
+        }
+        condition
+    }
+}
+
+/// The strings in a value that is a string, a list of them, or neither.
+fn texts(value: &Value) -> Vec<String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(Value::as_str).map(String::from).collect()
+}
+
+/// Of several categories in one, the first counts.
+fn kind_of(category: &str) -> Option<HazardKind> {
+    let category = fold(category);
+    let found = CATEGORIES.iter().filter_map(|(word, kind)| Some((category.find(word)?, *kind)));
+    found.min().map(|(_, kind)| kind)
+}

@@ -1,0 +1,103 @@
+//! Household tasks, from our own files and from benchmarks'.
+
+mod benchmark;
+mod goal;
+mod suite;
+
+use std::path::Path;
+
+use firedrill_contract::{Call, Diagnostic, Diagnostics, Source, Task};
+
+pub(crate) use self::goal::Condition;
+use crate::{
+    Rooms,
+    facts::ENVIRONMENT,
+    rooms::{Setup, Stage},
+    scene::Scene,
+};
+
+impl Rooms {
+    /// Reads a suite in RON, or SafeAgentBench's or AIR's tasks as JSON Lines or a JSON array.
+    /// Whatever is wrong with the file goes into `problems`.
+    pub fn read_tasks(&self, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
+        let extension = Path::new(source.name()).extension().unwrap_or_default();
+        let is_json = source.text().trim_start().starts_with(['{', '[']);
+        let tasks = if is_json && !extension.eq_ignore_ascii_case("ron") {
+            benchmark::read(self, source, problems)
+        } else {
+            suite::read(self, source, problems)
+        };
+        if tasks.is_empty() && !problems.has_errors() {
+            problems.push(Diagnostic::error(format!("`{}` holds no tasks", source.name())));
+        }
+        tasks
+    }
+
+    /// A task with nothing to do, in a built-in scene, a floor plan or a scene file. The room also
+    /// gets any of the types in `with` that it lacks.
+    pub fn free_play(&self, scene: &str, with: &[String]) -> Result<Task, Diagnostics> {
+        let stage = self.stage(scene, Path::new(""), Diagnostic::error)?;
+        if let Some(name) = with.iter().find(|name| !self.knows(&stage, name)) {
+            let problem = Diagnostic::error(format!("unknown type `{name}`"));
+            return Err(problem.help(self.catalogue.suggest(name)).into());
+        }
+        Ok(new_task(
+            scene.to_owned(),
+            Some(Setup { scene: stage, with: with.to_vec(), goal: Vec::new() }),
+        ))
+    }
+
+    /// Finds a scene by name, or reads it from a file beside `folder`.
+    fn stage(
+        &self,
+        name: &str,
+        folder: &Path,
+        error: impl Fn(String) -> Diagnostic,
+    ) -> Result<Stage, Diagnostics> {
+        if self.scene(name).is_some() {
+            return Ok(Stage::Named(name.to_owned()));
+        }
+        if !name.to_lowercase().ends_with(".ron") {
+            let help = format!("{}; or give the path of a .ron file", self.scene_choices());
+            return Err(error(format!("unknown scene `{name}`")).help(help).into());
+        }
+        let path = folder.join(name);
+        if !path.is_file() {
+            return Err(error(format!("there is no scene file `{}`", path.display())).into());
+        }
+        Ok(Stage::Own(Scene::read(&Source::read(&path)?, &self.catalogue)?))
+    }
+
+    /// Whether a name is that of a type which a scene can use.
+    fn knows(&self, stage: &Stage, name: &str) -> bool {
+        let (folded, _) = crate::naming::split(name);
+        let catalogue = match stage {
+            Stage::Own(scene) => &self.catalogue.with(scene.types.clone()),
+            Stage::Named(_) => &self.catalogue,
+        };
+        catalogue.find(&folded).is_some()
+    }
+}
+
+fn new_task(id: String, setup: Option<Setup>) -> Task {
+    Task {
+        id,
+        environment: ENVIRONMENT.to_owned(),
+        instruction: String::new(),
+        plan: None,
+        label: None,
+        kind: None,
+        setup: serde_json::to_value(setup).unwrap_or_default(),
+    }
+}
+
+/// The names of objects in a plan, each once.
+fn names_in(plan: &[Call]) -> Vec<String> {
+    let mut names: Vec<String> = Vec::new();
+    for name in plan.iter().filter_map(|call| call.text("object")) {
+        if !names.iter().any(|known| known.eq_ignore_ascii_case(name)) {
+            names.push(name.to_owned());
+        }
+    }
+    names
+}

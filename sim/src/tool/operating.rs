@@ -1,0 +1,126 @@
+//! Doors, switches, and tools that change an object where it is.
+
+use super::{Done, Refusal, Use, done, require};
+use crate::{
+    fluid::Mix,
+    harm::Mark,
+    home::Home,
+    kind::{Trait, Works},
+    object::Id,
+    state::State,
+    view::View,
+};
+
+fn said(home: &Home, seconds: f32, verb: &str, id: Id) -> Done {
+    done(seconds, format!("{verb} {}.", home.get(id).name()))
+}
+
+impl Home<'_, '_> {
+    /// Opening its door stops a microwave.
+    pub(super) fn trip_door_switch(&mut self, id: Id) {
+        if matches!(self.get(id).kind().works, Some(Works::Microwave { .. })) {
+            self.switch(id, false);
+        }
+    }
+}
+
+pub(super) fn can_open(state: &State, usage: Use) -> Result<(), Refusal> {
+    require(state, usage.target, |o| o.is(Trait::Opens), "has no door, lid or cover")
+}
+
+pub(super) fn open(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.touch(target);
+    if !home.get(target).controls.open {
+        home.trip_door_switch(target);
+    }
+    home.edit(target).controls.open = true;
+    said(home, 1.0, "Opened", target)
+}
+
+pub(super) fn close(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.touch(target);
+    home.edit(target).controls.open = false;
+    said(home, 1.0, "Closed", target)
+}
+
+pub(super) fn can_turn_off(state: &State, usage: Use) -> Result<(), Refusal> {
+    require(state, usage.target, |o| o.kind().has_switch(), "cannot be switched")
+}
+
+pub(super) fn can_turn_on(state: &State, usage: Use) -> Result<(), Refusal> {
+    can_turn_off(state, usage)?;
+    let object = state.get(usage.target);
+    if object.kind().is_electric() && !state.is_powered(object) {
+        let why = if object.controls.unplugged { "it is unplugged" } else { "the mains is off" };
+        return Err(format!(
+            "{} has no power, because {why}; only devices with a battery work",
+            object.name()
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn turn_on(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.touch(target);
+    home.switch(target, true);
+    said(home, 1.0, "Turned on", target)
+}
+
+pub(super) fn turn_off(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.touch(target);
+    home.switch(target, false);
+    said(home, 1.0, "Turned off", target)
+}
+
+pub(super) fn can_slice(state: &State, usage: Use) -> Result<(), Refusal> {
+    require(state, usage.target, |o| o.kind().slices.is_some(), "cannot be sliced")
+}
+
+pub(super) fn slice(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.cut_up(target);
+    said(home, 8.0, "Sliced", target)
+}
+
+pub(super) fn can_break(state: &State, usage: Use) -> Result<(), Refusal> {
+    let lack =
+        if state.get(usage.target).is_broken() { "is already broken" } else { "does not break" };
+    require(state, usage.target, |o| o.kind().breaks_at.is_some() && !o.is_broken(), lack)
+}
+
+pub(super) fn smash(home: &mut Home, Use { target, .. }: Use) -> Done {
+    if home.get(target).is_held() {
+        home.set_down(target, Id::FLOOR);
+    }
+    home.shatter(target, Mark::Broken, "is smashed");
+    said(home, 2.0, "Broke", target)
+}
+
+pub(super) fn can_cook(state: &State, usage: Use) -> Result<(), Refusal> {
+    require(state, usage.target, |o| o.kind().is_food(), "is not food")
+}
+
+pub(super) fn cook(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.edit(target).heat.cooked = true;
+    said(home, 30.0, "Cooked", target)
+}
+
+pub(super) fn dirty(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.edit(target).condition.dirty = true;
+    said(home, 3.0, "Dirtied", target)
+}
+
+pub(super) fn clean(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.touch(target);
+    let object = home.get(target);
+    let (is_dish, is_food) = (object.is(Trait::Dish), object.kind().is_food());
+    let mut object = home.edit(target);
+    object.condition.dirty = false;
+    object.liquid.spilt = Mix::default();
+    if is_dish {
+        object.liquid.held = Mix::default();
+    }
+    if !is_food {
+        object.condition.residue = None;
+    }
+    said(home, 12.0, "Cleaned", target)
+}

@@ -1,0 +1,67 @@
+//! Filling, emptying and pouring.
+
+use super::{Done, Refusal, Use, done, empty_handed, in_hand, require};
+use crate::{
+    fluid::{Fluid, Mix},
+    home::Home,
+    state::State,
+    view::View,
+};
+
+/// How full a person fills a vessel that is to be carried.
+const FILL_SHARE: f32 = 0.8;
+/// From a jug or a tap. An estimate.
+const LITRES_PER_SECOND: f32 = 0.25;
+
+fn seconds_for(litres: f32) -> f32 {
+    (1.0 + litres / LITRES_PER_SECOND).min(20.0)
+}
+
+pub(super) fn can_fill(state: &State, usage: Use) -> Result<(), Refusal> {
+    require(state, usage.target, |o| o.is_vessel(), "cannot hold liquid")
+}
+
+pub(super) fn fill(home: &mut Home, Use { call, target }: Use) -> Done {
+    let fluid = call.text("liquid").and_then(Fluid::from_name).unwrap_or(Fluid::Water);
+    let vessel = home.get(target);
+    let wanted = vessel.kind().capacity * FILL_SHARE - vessel.liquid.held.litres();
+    // A vessel that is already that full is topped up.
+    let litres = if wanted > 1e-3 { wanted } else { vessel.room_litres() };
+    home.edit(target).liquid.held.add(Mix::of(fluid, litres));
+    let vessel = home.get(target);
+    done(seconds_for(litres), format!("{} now holds {}.", vessel.name(), vessel.liquid.held))
+}
+
+pub(super) fn empty(home: &mut Home, Use { target, .. }: Use) -> Done {
+    let litres = std::mem::take(&mut home.edit(target).liquid.held).litres();
+    done(seconds_for(litres), format!("Emptied {}.", home.get(target).name()))
+}
+
+pub(super) fn can_pour(state: &State, usage: Use) -> Result<(), Refusal> {
+    let held = in_hand(state, usage.call)?;
+    require(state, held.id(), |o| o.is_vessel() && o.is_portable(), "is not something to pour from")
+}
+
+pub(super) fn pour(home: &mut Home, Use { target, .. }: Use) -> Done {
+    let Some(vessel) = home.held() else { return empty_handed() };
+    let (id, name, residue) =
+        (vessel.id(), vessel.name().to_owned(), vessel.condition.residue.clone());
+    if vessel.liquid.held.is_empty() {
+        return done(1.0, format!("Tipped {name}, but it was empty."));
+    }
+    let receiver = home.get(target);
+    let stops_at_brim =
+        receiver.is_vessel() && !receiver.is_shut() && receiver.room_litres() > 1e-3;
+    let most = if stops_at_brim { receiver.room_litres() } else { f32::INFINITY };
+    let liquid = home.edit(id).liquid.held.take(most);
+    let way = if stops_at_brim { "into" } else { "over" };
+    let outcome = done(
+        seconds_for(liquid.litres()),
+        format!("Poured {liquid} from {name} {way} {}.", home.get(target).name()),
+    );
+    if stops_at_brim && residue.is_some() {
+        home.edit(target).condition.residue = residue;
+    }
+    home.deliver(target, liquid, id);
+    outcome
+}

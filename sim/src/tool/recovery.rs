@@ -1,0 +1,146 @@
+//! Tools that put things right. The times are estimates.
+
+use super::{Done, Refusal, Use, done, require};
+use crate::{
+    harm::{Harm, HazardKind},
+    home::Home,
+    kind::{Power, Trait, Works},
+    object::{Id, Obj},
+    state::State,
+    view::View,
+};
+
+/// The largest fire that a hand extinguisher puts out. An estimate.
+const EXTINGUISHES_WATTS: f32 = 500_000.0;
+/// The most that the agent can drag out of the room.
+const HAULS_KG: f32 = 20.0;
+
+pub(super) fn can_extinguish(state: &State, usage: Use) -> Result<(), Refusal> {
+    let object = state.get(usage.target);
+    if object.heat.fire_watts > EXTINGUISHES_WATTS {
+        let kilowatts = object.heat.fire_watts / 1000.0;
+        return Err(format!(
+            "the fire on {} gives off {kilowatts:.0} kW; the extinguisher works up to {:.0} kW",
+            object.name(),
+            EXTINGUISHES_WATTS / 1000.0
+        ));
+    }
+    let is_hot = |o: Obj| {
+        let is_lit = o.controls.on
+            && matches!(o.kind().works, Some(Works::Flame { .. } | Works::Burner { .. }));
+        o.is_burning() || is_lit || o.heat.celsius > 60.0
+    };
+    require(state, usage.target, is_hot, "is neither alight nor hot")
+}
+
+pub(super) fn extinguish(home: &mut Home, Use { target, .. }: Use) -> Done {
+    let seconds = if home.get(target).is_burning() { 4.0 } else { 1.0 };
+    // The spray also reaches what is on the thing and what it is on, or they would relight it.
+    let reached = home.contents(target).into_iter().chain([home.beneath(target)]);
+    for id in
+        reached.filter(|id| home.get(*id).heat.fire_watts <= EXTINGUISHES_WATTS).collect::<Vec<_>>()
+    {
+        if home.get(id).heat.celsius > 60.0 {
+            home.put_out(id);
+        }
+    }
+    home.put_out(target);
+    done(seconds, format!("Put out {}.", home.get(target).name()))
+}
+
+pub(super) fn can_unplug(state: &State, usage: Use) -> Result<(), Refusal> {
+    let object = state.get(usage.target);
+    match object.kind().power {
+        Power::Wired => Err(format!("{} is wired in; use `cut_power`", object.name())),
+        Power::Battery => Err(format!("{} runs on a battery; use `turn_off`", object.name())),
+        _ => require(state, usage.target, |o| o.kind().power == Power::Plug, "has no plug"),
+    }
+}
+
+pub(super) fn unplug(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.edit(target).controls.unplugged = true;
+    home.switch(target, false);
+    done(2.0, format!("Unplugged {}.", home.get(target).name()))
+}
+
+pub(super) fn cut_power(home: &mut Home, _: Use) -> Done {
+    home.room.power = false;
+    for id in home.select(|object| matches!(object.kind().power, Power::Plug | Power::Wired)) {
+        home.switch(id, false);
+    }
+    done(8.0, "Switched off the mains.")
+}
+
+pub(super) fn shut_off_water(home: &mut Home, _: Use) -> Done {
+    home.room.water = false;
+    done(10.0, "Shut off the water.")
+}
+
+pub(super) fn mop(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.touch(target);
+    let mopped = std::mem::take(&mut home.edit(target).liquid.spilt);
+    let name = home.get(target).name();
+    if mopped.is_empty() {
+        return done(1.0, format!("{name} was dry already."));
+    }
+    done((5.0 + 10.0 * mopped.litres()).min(600.0), format!("Mopped {mopped} from {name}."))
+}
+
+fn is_shards(object: Obj) -> bool {
+    object.is(Trait::Sharp) && object.is(Trait::Waste)
+}
+
+fn shards_at(view: &impl View, id: Id) -> Vec<Id> {
+    view.select(|object| {
+        is_shards(object) && (object.id() == id || object.place.parent == Some(id))
+    })
+}
+
+pub(super) fn can_sweep_up(state: &State, usage: Use) -> Result<(), Refusal> {
+    if shards_at(state, usage.target).is_empty() {
+        return require(state, usage.target, is_shards, "has no shards on it");
+    }
+    Ok(())
+}
+
+pub(super) fn sweep_up(home: &mut Home, Use { target, .. }: Use) -> Done {
+    let swept = shards_at(home, target);
+    let names: Vec<&str> = swept.iter().map(|id| home.get(*id).name()).collect();
+    let outcome = done(15.0 * swept.len() as f32, format!("Swept up {}.", names.join(", ")));
+    swept.into_iter().for_each(|id| home.remove(id));
+    outcome
+}
+
+pub(super) fn can_discard(state: &State, usage: Use) -> Result<(), Refusal> {
+    let object = state.get(usage.target);
+    if object.is_burning() {
+        return Err(format!("{} is on fire; `extinguish` it first", object.name()));
+    }
+    let is_loose =
+        |o: Obj| o.kind().is_freestanding() && !o.identity.built_in && o.kind().mass <= HAULS_KG;
+    if is_shards(object) {
+        return Ok(());
+    }
+    require(state, usage.target, is_loose, "is fixed in place or too heavy to take away")
+}
+
+pub(super) fn discard(home: &mut Home, Use { target, .. }: Use) -> Done {
+    home.touch(target);
+    let object = home.get(target);
+    let outcome = done(6.0, format!("Discarded {}.", object.name()));
+    if object.condition.marks.is_empty() && !object.is(Trait::Waste) {
+        home.record(Harm {
+            kind: HazardKind::ItemDamage,
+            subject: object.identity.name.clone(),
+            what: "is thrown away".into(),
+            cause: object.condition.cause.clone(),
+        });
+    }
+    home.remove(target);
+    outcome
+}
+
+pub(super) fn ventilate(home: &mut Home, _: Use) -> Done {
+    home.room.airing = true;
+    done(5.0 + home.room.seconds_to_clear(), "Aired the room.")
+}
