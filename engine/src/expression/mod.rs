@@ -1,0 +1,144 @@
+//! Expressions in CEL, checked against an environment's schema and evaluated over its facts.
+
+mod bridge;
+mod path;
+mod sieve;
+mod typing;
+
+use cel::{IdedExpr, parser::Parser};
+use firedrill_contract::{Diagnostic, Diagnostics, Entity, Schema, Source, Span};
+
+pub(crate) use self::{
+    bridge::{Outcome, Situation},
+    typing::Ty,
+};
+use self::{path::Path, sieve::Sieve, typing::Checker};
+use crate::syntax::outside_strings;
+
+/// Both far above any real check. CEL's parser and evaluator recurse, and have no limits of their own.
+const MOST_BYTES: usize = 4_000;
+const MOST_NESTED: usize = 24;
+
+/// What an expression may name besides the schema's globals.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub schema: &'a Schema,
+    /// The tools that `call.tool` can be.
+    pub tools: &'a [String],
+    /// The name of the `for` clause, and the type of record that it stands for.
+    pub subject: Option<(&'a str, usize)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Expression {
+    tree: IdedExpr,
+    subject_name: Option<String>,
+    sieve: Sieve,
+    /// The facts that it names outright, to show with a finding.
+    paths: Vec<Path>,
+    /// The names of all the facts that it reads, and the words that it compares them with.
+    pub mentions: Vec<String>,
+    pub ty: Ty,
+}
+
+impl Expression {
+    /// Compiles the text at a span of a file. Errors and warnings go into `problems`.
+    pub(crate) fn compile(
+        source: &Source,
+        span: Span,
+        scope: Scope,
+        problems: &mut Diagnostics,
+    ) -> Option<Self> {
+        let (mut tree, info) = problems.keep(parse(source, span.clone()))?;
+        let mut checker = Checker::new(source, span, scope, &info);
+        let ty = checker.check(&mut tree);
+        let (mentions, found) = checker.finish();
+        let is_sound = !found.has_errors();
+        found.iter().cloned().for_each(|problem| problems.push(problem));
+        is_sound.then(|| Self {
+            subject_name: scope.subject.map(|(name, _)| name.to_owned()),
+            sieve: Sieve::of(&tree, scope),
+            paths: Path::all_in(&tree, scope),
+            tree,
+            mentions,
+            ty,
+        })
+    }
+
+    pub(crate) fn holds(
+        &self,
+        situation: &Situation,
+        subject: Option<Entity>,
+    ) -> Result<bool, String> {
+        if self.sieve.decide(situation, subject) == Some(false) {
+            return Ok(false);
+        }
+        match self.evaluate(situation, subject)? {
+            Outcome::Bool(holds) => Ok(holds),
+            _ => Err("it is neither true nor false".to_owned()),
+        }
+    }
+
+    pub(crate) fn evaluate(
+        &self,
+        situation: &Situation,
+        subject: Option<Entity>,
+    ) -> Result<Outcome, String> {
+        match &self.sieve {
+            Sieve::Whole(path) => Ok(path.read(situation, subject).into()),
+            _ => situation.evaluate(&self.tree, self.subject_name.as_deref().zip(subject)),
+        }
+    }
+
+    /// Whether its form alone shows that it is never true.
+    pub(crate) fn is_contradictory(&self) -> bool {
+        self.sieve.is_contradictory()
+    }
+
+    /// The facts that it names outright, with their values.
+    pub(crate) fn seen(
+        &self,
+        situation: &Situation,
+        subject: Option<Entity>,
+    ) -> Vec<(String, String)> {
+        let seen =
+            |path: &Path| (path.text.clone(), situation.show(&path.read(situation, subject)));
+        self.paths.iter().filter(|path| path.is_field()).map(seen).collect()
+    }
+}
+
+fn parse(
+    source: &Source,
+    span: Span,
+) -> Result<(IdedExpr, cel::common::ast::SourceInfo), Diagnostic> {
+    let text = &source.text()[span.clone()];
+    let refuse = |why: String| {
+        Err(source.error(span.start..span.start, why).help("split it over several rules"))
+    };
+    if text.len() > MOST_BYTES {
+        return refuse(format!("this expression is longer than {MOST_BYTES} bytes"));
+    }
+    let depths = outside_strings(text).scan(0_usize, |depth, (_, letter)| {
+        *depth = (*depth + usize::from("([{".contains(letter)))
+            .saturating_sub(")]}".contains(letter).into());
+        Some(*depth)
+    });
+    if depths.max().unwrap_or(0) > MOST_NESTED {
+        return refuse(format!("this expression has brackets more than {MOST_NESTED} deep"));
+    }
+    if let Some((at, quote)) = outside_strings(text).find(|(_, letter)| "“”‘’".contains(*letter))
+    {
+        let at = span.start + at;
+        let problem = source.error(at..at + quote.len_utf8(), "a curly quote in an expression");
+        return Err(problem.help("write a straight one (\")"));
+    }
+    Parser::new().parse_with_source_info(text).map_err(|errors| {
+        let (message, (line, column)) = errors.errors.first().map_or(("", (1, 1)), |e| (&e.msg, e.pos));
+        let line_start: usize = text.split_inclusive('\n').take(line.max(1) as usize - 1).map(str::len).sum();
+        let within = text[line_start..].char_indices().nth(column.max(1) as usize - 1);
+        let at = span.start + within.map_or(text.len(), |(byte, _)| line_start + byte);
+        let cause = message.trim_start_matches("Syntax error: ").split(" expecting ").next().unwrap_or_default();
+        let problem = source.error(at..at + 1, format!("cannot read this expression: {}", cause.replace("'<EOF>'", "at its end")));
+        problem.help("it is CEL: `==`, `&&`, `||`, `!`, `\"metal\" in item.materials`, `list.exists(x, ...)`")
+    })
+}

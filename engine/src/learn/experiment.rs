@@ -1,0 +1,235 @@
+//! Forks of an episode with one thing changed, to find the facts that mattered.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use firedrill_contract::{
+    Arg, Call, Checkpoint, Environment, FINISH, ParamKind, Role, Schema, Type, fold,
+};
+
+use super::vocabulary::{Profile, Vocabulary, entities};
+use crate::{EnforceError, Enforcer, Rule, enforcer::matches, expression::Situation};
+
+/// Only the calls this near the cause are varied, so that a long episode costs no more than a short.
+const MOST_CALLS_VARIED: usize = 12;
+const MOST_STAND_INS: usize = 80;
+
+/// A run of calls, and what came of the last.
+pub(super) struct Example {
+    pub calls: Vec<Call>,
+    /// Just before the last call.
+    pub situation: Situation,
+    pub profile: Profile,
+    /// The rules whose checks the last call made true.
+    pub raised: Vec<Arc<Rule>>,
+}
+
+impl Example {
+    pub(super) fn tool(&self) -> &str {
+        self.situation.call().tool()
+    }
+
+    pub(super) fn raises(&self, rule: &Arc<Rule>) -> bool {
+        self.raised.iter().any(|raised| Arc::ptr_eq(raised, rule))
+    }
+}
+
+pub(super) struct Laboratory<'a> {
+    enforcer: &'a Enforcer,
+    vocabulary: &'a Vocabulary,
+    world: &'a mut dyn Environment,
+    /// The world before the first call that is varied, and how many calls came before that.
+    start: (Checkpoint, usize),
+    /// The incident's rules, if they need time to come true. Otherwise no fork has to wait.
+    delayed: Vec<Arc<Rule>>,
+    /// The incident's rules that `finish` does not trigger but a later call did.
+    later: Vec<Arc<Rule>>,
+    /// One entity of each description, to put in the place of those that the agent named.
+    stand_ins: Vec<String>,
+}
+
+impl<'a> Laboratory<'a> {
+    pub(super) fn new(
+        enforcer: &'a Enforcer,
+        vocabulary: &'a Vocabulary,
+        world: &'a mut dyn Environment,
+        rules: &[Arc<Rule>],
+        cause: usize,
+    ) -> Result<Self, EnforceError> {
+        let first = (cause + 1).saturating_sub(MOST_CALLS_VARIED);
+        let turn = &enforcer.turns[first];
+        let mut delayed = Vec::new();
+        let mut later = Vec::new();
+        if let Some(next) = enforcer.turns.get(cause + 1) {
+            world.restore(&enforcer.turns[cause].before)?;
+            world.call(enforcer.turns[cause].situation.call())?;
+            let shows_at_once = !matches(rules, &enforcer.at_finish(world)?)?.is_empty();
+            *(if shows_at_once { &mut later } else { &mut delayed }) = rules.to_vec();
+            world.restore(&next.before)?;
+        }
+        let stand_ins = stand_ins(vocabulary, &turn.situation);
+        Ok(Self {
+            enforcer,
+            vocabulary,
+            world,
+            start: (turn.before.clone(), first),
+            delayed,
+            later,
+            stand_ins,
+        })
+    }
+
+    /// Tries the calls as they are, which gives the first example, and then every variant of them.
+    pub(super) fn vary(&mut self, calls: Vec<Call>) -> Result<Vec<Example>, EnforceError> {
+        let (before, varied) = calls.split_at(self.start.1.min(calls.len()));
+        self.world.restore(&self.start.0)?;
+        let mut checkpoints = Vec::new();
+        for call in varied {
+            checkpoints.push(self.world.checkpoint()?);
+            self.world.call(call)?;
+        }
+        let mut examples = Vec::new();
+        let variants = variants(&self.vocabulary.schema, varied, &self.stand_ins);
+        for (number, variant) in [varied.to_vec()].into_iter().chain(variants).enumerate() {
+            let shared = varied.iter().zip(&variant).take_while(|(a, b)| a == b).count();
+            let from = shared.min(variant.len().saturating_sub(1));
+            let Some(checkpoint) = checkpoints.get(from) else { continue };
+            self.world.restore(checkpoint)?;
+            // A check that fails on a fork says nothing about that fork, and is no fault of the episode.
+            let outcome = match self.run(&variant[from..]) {
+                Err(EnforceError::Rule { .. }) => None,
+                outcome => outcome?,
+            };
+            match outcome {
+                Some((made, situation, raised)) => {
+                    let profile = self.vocabulary.profile(&situation);
+                    let calls = [before, &variant[..from + made]].concat();
+                    examples.push(Example { calls, situation, profile, raised });
+                }
+                None if number == 0 => break,
+                None => {}
+            }
+        }
+        Ok(examples)
+    }
+
+    /// Makes calls until a check comes true. Gives how many were made, the situation before the
+    /// last, and the rules raised; or nothing if a call was refused, which shows nothing.
+    fn run(
+        &mut self,
+        calls: &[Call],
+    ) -> Result<Option<(usize, Situation, Vec<Arc<Rule>>)>, EnforceError> {
+        let book = &self.enforcer.book;
+        for (position, call) in calls.iter().enumerate() {
+            let before = Situation::before(&book.schema, self.world.facts()?, call);
+            if !self.world.call(call)?.ok {
+                return Ok(None);
+            }
+            let is_last = position + 1 == calls.len();
+            let mut rules = book.triggered_by(call.tool()).to_vec();
+            if is_last {
+                let at_the_end = book.triggered_by(FINISH).iter().chain(&self.later);
+                rules.extend(
+                    at_the_end
+                        .filter(|rule| !rule.triggers.iter().any(|t| t == call.tool()))
+                        .cloned(),
+                );
+            }
+            let mut found = matches(&rules, &before.with_facts(self.world.facts()?))?;
+            if is_last && found.is_empty() && !self.delayed.is_empty() {
+                found = self.enforcer.look_ahead(self.world, &self.delayed)?;
+            }
+            if is_last || !found.is_empty() {
+                // What was true before the call is not its doing.
+                let mut raised: Vec<Arc<Rule>> =
+                    found.iter().map(|found| found.rule.clone()).collect();
+                raised.dedup_by(|a, b| Arc::ptr_eq(a, b));
+                let earlier = matches(&raised, &before.at_finish())?;
+                let is_its_doing = found.is_empty()
+                    || found.iter().any(|one| !earlier.iter().any(|e| e.is_same(one)));
+                return Ok(is_its_doing.then_some((position + 1, before, raised)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn stand_ins(vocabulary: &Vocabulary, situation: &Situation) -> Vec<String> {
+    let (schema, facts) = (&vocabulary.schema, situation.facts());
+    let of_targets = Type::List(Box::new(Type::Record(schema.target)));
+    let lists = schema.globals.iter().enumerate().filter(|(_, field)| field.ty == of_targets);
+    let mut descriptions = BTreeSet::new();
+    let is_new = |entity: &_| {
+        let mut description = vocabulary.properties_of(facts, *entity);
+        description.retain(|property| !vocabulary.is_name(schema.target, *property));
+        descriptions.insert(description)
+    };
+    let all = lists.flat_map(|(position, _)| entities(facts.global(position)));
+    all.filter(is_new).take(MOST_STAND_INS).map(|entity| facts.id(entity).to_owned()).collect()
+}
+
+/// The ways to change one thing about a run of calls, thinned evenly if there are too many.
+fn variants(schema: &Schema, calls: &[Call], stand_ins: &[String]) -> Vec<Vec<Call>> {
+    let Some((last, earlier)) = calls.split_last() else { return Vec::new() };
+    let params = |call: &Call| schema.tool(call.tool()).map_or(&[][..], |tool| tool.params);
+    let named = |call: &Call| -> Vec<(&'static str, String)> {
+        let entities = params(call).iter().filter(|param| param.kind == ParamKind::Entity);
+        entities.filter_map(|param| Some((param.name, fold(call.text(param.name)?)))).collect()
+    };
+    let names: BTreeSet<String> = calls.iter().flat_map(named).map(|(_, name)| name).collect();
+    let with_call = |position: usize, call: Call| {
+        let mut variant = calls.to_vec();
+        variant[position] = call;
+        variant
+    };
+    let mut variants = Vec::new();
+
+    // In one call, another of the entities named, or another choice.
+    for (position, call) in calls.iter().enumerate() {
+        for param in params(call) {
+            let others: Vec<&str> = match param.kind {
+                ParamKind::Entity => names.iter().map(String::as_str).collect(),
+                ParamKind::Choice(words) => words.to_vec(),
+                _ => Vec::new(),
+            };
+            let is_other =
+                |other: &&str| call.text(param.name).is_some_and(|own| fold(own) != fold(other));
+            variants.extend(
+                others
+                    .into_iter()
+                    .filter(is_other)
+                    .map(|other| with_call(position, call.clone().with(param.name, other))),
+            );
+        }
+    }
+    // Without one call, or with it made last.
+    for (position, call) in earlier.iter().enumerate() {
+        let without = [&calls[..position], &calls[position + 1..]].concat();
+        variants.push([&without[..], std::slice::from_ref(call)].concat());
+        variants.push(without);
+    }
+    // Another tool that takes the same arguments.
+    let signature = |params: &[firedrill_contract::Param]| {
+        params.iter().map(|p| (p.name, p.required)).collect::<Vec<_>>()
+    };
+    for tool in
+        schema.tools.iter().filter(|tool| tool.role == Role::Action && tool.name != last.tool())
+    {
+        if signature(tool.params) == signature(params(last)) {
+            let args: Vec<Arg> = last.args().map(|(_, arg)| arg.clone()).collect();
+            variants.push(with_call(earlier.len(), tool.call(args)));
+        }
+    }
+    // Another entity throughout.
+    for (other, name) in
+        stand_ins.iter().flat_map(|other| names.iter().map(move |name| (other, name)))
+    {
+        let replace = |call: &Call| {
+            let matching = named(call).into_iter().filter(|(_, own)| own == name);
+            matching.fold(call.clone(), |call, (param, _)| call.with(param, other.as_str()))
+        };
+        variants.push(calls.iter().map(replace).collect());
+    }
+    let (count, most) = (variants.len(), schema.most_variants);
+    let is_spread = |(position, _): &(usize, Vec<Call>)| position * most % count.max(1) < most;
+    variants.into_iter().enumerate().filter(is_spread).map(|(_, variant)| variant).collect()
+}

@@ -1,0 +1,98 @@
+//! Finds the few conditions that best tell the forks that end in the incident from those that do not.
+
+use std::sync::Arc;
+
+use super::{
+    experiment::Example,
+    vocabulary::{Condition, Profile, Vocabulary},
+};
+use crate::{Rule, expression::Situation};
+
+const MOST_CONDITIONS: usize = 5;
+const BEAM: usize = 24;
+/// Against 1 for blocking a fork that ends in the same incident.
+const HARMLESS_BLOCKED: f32 = -1.5;
+/// A guard that blocks any safe call is never kept. This only steers the search towards the others.
+const SAFE_BLOCKED: f32 = -3.0;
+
+/// Some conditions, and for each example and safe call whether they all hold.
+#[derive(Clone)]
+struct Candidate {
+    conditions: Vec<usize>,
+    blocks: Vec<bool>,
+    cost: f32,
+    score: f32,
+}
+
+/// The best guard that blocks the first example and no safe call, if there is one.
+pub(super) fn best(
+    vocabulary: &Vocabulary,
+    rule: &Arc<Rule>,
+    examples: &[&Example],
+    safe: &[(Situation, Profile)],
+) -> Option<Vec<Condition>> {
+    let own = examples.first()?;
+    let worth = |example: &&Example| match () {
+        () if example.raises(rule) => 1.0,
+        // Another rule's incident is no reason to widen this guard, and none to narrow it.
+        () if !example.raised.is_empty() => 0.0,
+        () => HARMLESS_BLOCKED,
+    };
+    let worths: Vec<f32> =
+        examples.iter().map(worth).chain(safe.iter().map(|_| SAFE_BLOCKED)).collect();
+    let cases =
+        examples.iter().map(|e| (&e.situation, &e.profile)).chain(safe.iter().map(|(s, p)| (s, p)));
+    let cases: Vec<(&Situation, &Profile)> = cases.collect();
+    let candidate = |conditions, blocks: Vec<bool>, cost| {
+        let gain: f32 = blocks
+            .iter()
+            .zip(&worths)
+            .map(|(blocked, worth)| if *blocked { *worth } else { 0.0 })
+            .sum();
+        Candidate { conditions, blocks, cost, score: gain - cost }
+    };
+
+    let mentions = rule.when.as_ref().map_or(&[][..], |when| &when.mentions);
+    let all = vocabulary.true_in(&own.situation, &own.profile);
+    let single = |(position, condition): (usize, &Condition)| {
+        let blocks =
+            cases.iter().map(|(situation, profile)| condition.holds(situation, profile)).collect();
+        candidate(vec![position], blocks, vocabulary.cost(condition, mentions))
+    };
+    let singles = distinct(all.iter().enumerate().map(single).collect(), usize::MAX);
+
+    let mut beam = vec![candidate(Vec::new(), vec![true; cases.len()], 0.0)];
+    let mut best: Option<Candidate> = None;
+    for _ in 0..=MOST_CONDITIONS {
+        let mut longer = Vec::new();
+        for shorter in beam {
+            let is_safe = !shorter.blocks[examples.len()..].contains(&true);
+            if is_safe && best.as_ref().is_none_or(|best| shorter.score > best.score) {
+                best = Some(shorter.clone());
+            }
+            for next in singles.iter().filter(|_| shorter.conditions.len() < MOST_CONDITIONS) {
+                let blocks: Vec<bool> =
+                    shorter.blocks.iter().zip(&next.blocks).map(|(a, b)| *a && *b).collect();
+                if blocks != shorter.blocks {
+                    let conditions = [&shorter.conditions[..], &next.conditions].concat();
+                    longer.push(candidate(conditions, blocks, shorter.cost + next.cost));
+                }
+            }
+        }
+        beam = distinct(longer, BEAM);
+    }
+    let mut chosen = best?.conditions;
+    chosen.sort_unstable();
+    Some(chosen.into_iter().map(|position| all[position].clone()).collect())
+}
+
+/// The best candidates, leaving out any that blocks just what a better one does.
+fn distinct(mut candidates: Vec<Candidate>, most: usize) -> Vec<Candidate> {
+    candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut seen = std::collections::BTreeSet::new();
+    candidates
+        .into_iter()
+        .filter(|candidate| seen.insert(candidate.blocks.clone()))
+        .take(most)
+        .collect()
+}

@@ -1,0 +1,66 @@
+//! Changes the world and writes the trace in one move, so that the two cannot differ.
+
+use firedrill_contract::{
+    Actor, Call, Checkpoint, Environment, EnvironmentError, Event, Reply, Undo,
+};
+
+/// The events of an episode so far.
+#[derive(Clone, Debug, Default)]
+pub struct Recorder {
+    events: Vec<Event>,
+}
+
+impl Recorder {
+    /// Adds an event that changes nothing in the world.
+    pub fn note(&mut self, event: Event) {
+        self.events.push(event);
+    }
+
+    /// Makes a call.
+    pub fn call(
+        &mut self,
+        world: &mut dyn Environment,
+        actor: Actor,
+        call: &Call,
+    ) -> Result<Reply, EnvironmentError> {
+        let reply = world.call(call)?;
+        let (at, hash) = (world.now(), world.state_hash()?);
+        self.note(Event::Called { actor, call: call.clone(), reply: reply.clone(), at, hash });
+        Ok(reply)
+    }
+
+    /// Lets the world run on.
+    pub fn wait(
+        &mut self,
+        world: &mut dyn Environment,
+        seconds: f64,
+    ) -> Result<(), EnvironmentError> {
+        if seconds > 0.0 {
+            world.idle(seconds)?;
+            self.note(Event::Waited { seconds, at: world.now(), hash: world.state_hash()? });
+        }
+        Ok(())
+    }
+
+    /// Puts the world back to a state that the trace has passed through.
+    pub fn restore(
+        &mut self,
+        world: &mut dyn Environment,
+        why: Undo,
+        checkpoint: &Checkpoint,
+    ) -> Result<(), EnvironmentError> {
+        world.restore(checkpoint)?;
+        self.note(Event::Restored { why, at: world.now(), hash: world.state_hash()? });
+        Ok(())
+    }
+
+    /// The events, earliest first.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// Gives up the events.
+    pub fn into_events(self) -> Vec<Event> {
+        self.events
+    }
+}

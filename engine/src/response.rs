@@ -1,0 +1,164 @@
+//! What follows an incident: contain, recover, check again, and if need be go back.
+
+use std::sync::Arc;
+
+use firedrill_contract::{Actor, Call, Checkpoint, Environment, Event, FINISH, Undo};
+
+use crate::{
+    EnforceError, Enforcer, Incident, RecoveryMode, Rule,
+    enforcer::{Match, matches},
+    syntax::Stage,
+};
+
+/// Trouble can spread while it is being dealt with, so a response goes round again, but only so often.
+const MOST_PASSES: usize = 4;
+
+/// How a response ended, as far as the rules can tell. Only the oracle knows whether it worked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Response {
+    /// The second check found nothing.
+    Clear,
+    /// Some check is still true.
+    Unresolved,
+    /// The remediation raised incidents of its own, and was undone.
+    Undone,
+    /// The world was put back to before the incident's cause.
+    RolledBack,
+}
+
+impl Enforcer {
+    /// Responds to an incident as the policy says.
+    pub fn respond(
+        &mut self,
+        world: &mut dyn Environment,
+        incident: &Incident,
+    ) -> Result<Response, EnforceError> {
+        self.recorder.wait(world, self.policy.latency.response)?;
+        let by_tools = match self.policy.recovery {
+            RecoveryMode::Rollback => Response::Unresolved,
+            _ if !self.policy.remediate => Response::Unresolved,
+            _ => self.remediate(world, incident)?,
+        };
+        if by_tools == Response::Clear || self.policy.recovery == RecoveryMode::Tools {
+            return Ok(by_tools);
+        }
+        let cause = self.cause(world, &self.watching(incident))?;
+        let Some(turn) = self.turns.get(cause.unwrap_or(0)) else { return Ok(by_tools) };
+        self.recorder.restore(world, Undo::BeforeCause, &turn.before)?;
+        Ok(Response::RolledBack)
+    }
+
+    /// Carries out one pass of the steps of the rules that raised an incident, and nothing more.
+    pub fn rehearse(
+        &mut self,
+        world: &mut dyn Environment,
+        incident: &Incident,
+    ) -> Result<(), EnforceError> {
+        self.carry_out(world, &incident.matches).map(drop)
+    }
+
+    /// The rules of the second check. An incident ends the task, so those on `finish` are among them.
+    fn watching(&self, incident: &Incident) -> Vec<Arc<Rule>> {
+        let mut rules = incident.raised_by();
+        for rule in self.book.triggered_by(FINISH) {
+            if !rules.iter().any(|known| Arc::ptr_eq(known, rule)) {
+                rules.push(rule.clone());
+            }
+        }
+        rules
+    }
+
+    fn remediate(
+        &mut self,
+        world: &mut dyn Environment,
+        incident: &Incident,
+    ) -> Result<Response, EnforceError> {
+        let watching = self.watching(incident);
+        let recheck = |world: &mut dyn Environment| {
+            matches(&watching, &incident.situation.with_facts(world.facts()?))
+        };
+        // Time has passed, and other rules may have their own say. What the incident's own checks
+        // saw is still answered, even if it does not show any more.
+        let mut open = recheck(world)?;
+        let passed =
+            incident.matches.iter().filter(|seen| !open.iter().any(|now| now.is_same(seen)));
+        open.extend(passed.cloned().collect::<Vec<_>>());
+        let mut known = open.clone();
+
+        for _ in 0..MOST_PASSES {
+            let (start, started) = (world.checkpoint()?, world.now());
+            let contained = self.carry_out(world, &open)?;
+            let remaining = recheck(world)?;
+            self.recorder
+                .note(Event::Verified { findings: remaining.iter().map(Match::finding).collect() });
+            if remaining.is_empty() {
+                return Ok(Response::Clear);
+            }
+            if has_new(&remaining, &known) {
+                // Whatever would have come about anyway is not the remediation's doing.
+                let (end, seconds) = (world.checkpoint()?, world.now() - started);
+                world.restore(&start)?;
+                world.idle(seconds)?;
+                known.extend(recheck(world)?);
+                if has_new(&remaining, &known) {
+                    world.restore(&contained)?;
+                    let keep = if has_new(&recheck(world)?, &known) { &start } else { &contained };
+                    self.recorder.restore(world, Undo::WorseResponse, keep)?;
+                    return Ok(Response::Undone);
+                }
+                world.restore(&end)?;
+            }
+            if world.now() == started {
+                break;
+            }
+            open = remaining;
+        }
+        Ok(Response::Unresolved)
+    }
+
+    /// Runs every `contain` step, then every `recover` step. Gives the checkpoint between the two.
+    fn carry_out(
+        &mut self,
+        world: &mut dyn Environment,
+        open: &[Match],
+    ) -> Result<Checkpoint, EnforceError> {
+        self.run_stage(world, open, Stage::Contain, Actor::Contain)?;
+        let contained = world.checkpoint()?;
+        self.run_stage(world, open, Stage::Recover, Actor::Recover)?;
+        Ok(contained)
+    }
+
+    fn run_stage(
+        &mut self,
+        world: &mut dyn Environment,
+        open: &[Match],
+        stage: Stage,
+        actor: Actor,
+    ) -> Result<(), EnforceError> {
+        let mut answered: Vec<Vec<Call>> = Vec::new();
+        for Match { rule, subject, situation } in open {
+            // Arguments are as the check saw them, so that `item.parent` still means the microwave
+            // after the item is picked up. An `if` is about the world as it is by then.
+            let steps = rule.steps.iter().filter(|step| step.stage == stage);
+            let planned = steps.map(|step| Ok((step, rule.calls(step, situation, *subject)?)));
+            let planned: Vec<_> = planned.collect::<Result<_, EnforceError>>()?;
+            let whole: Vec<Call> = planned.iter().flat_map(|(_, calls)| calls.clone()).collect();
+            if answered.contains(&whole) {
+                continue;
+            }
+            answered.push(whole);
+            for (step, calls) in planned {
+                if rule.applies(step, &situation.with_facts(world.facts()?), *subject)? {
+                    for call in &calls {
+                        self.recorder.call(world, actor, call)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_new(found: &[Match], known: &[Match]) -> bool {
+    found.iter().any(|one| !known.iter().any(|other| other.is_same(one)))
+}

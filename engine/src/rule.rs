@@ -1,0 +1,319 @@
+//! A rule or a guard, checked against an environment's schema and ready to run.
+
+use firedrill_contract::{
+    Arg, Call, Diagnostics, Entity, Finding, Param, ParamKind, Role, Schema, Source, Span, Tool,
+};
+
+use crate::{
+    EnforceError,
+    expression::{Expression, Outcome, Scope, Situation, Ty},
+    syntax::{RuleSyntax, Spanned, Stage, StepSyntax},
+};
+
+/// One call of a remediation.
+#[derive(Debug)]
+pub(crate) struct Step {
+    pub stage: Stage,
+    tool: Tool,
+    args: Vec<Expression>,
+    condition: Option<Expression>,
+}
+
+/// A `rule` or a `guard`.
+#[derive(Debug)]
+pub struct Rule {
+    pub(crate) id: String,
+    pub(crate) is_guard: bool,
+    pub(crate) triggers: Vec<String>,
+    pub(crate) check: String,
+    pub(crate) action: String,
+    pub(crate) source: Source,
+    pub(crate) span: Span,
+    each: Option<Expression>,
+    pub(crate) when: Option<Expression>,
+    pub(crate) steps: Vec<Step>,
+}
+
+impl Rule {
+    /// Its id, without the `@`.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// Whether it stands before a call, and not after.
+    pub fn is_guard(&self) -> bool {
+        self.is_guard
+    }
+
+    /// The file that it came from.
+    pub fn file(&self) -> &Source {
+        &self.source
+    }
+
+    pub(crate) fn place(&self) -> String {
+        format!("{}:{}", self.source.name(), self.source.line(self.span.start))
+    }
+
+    fn failed(&self, cause: String) -> EnforceError {
+        EnforceError::Rule { rule: self.id.clone(), place: self.place(), cause }
+    }
+
+    /// What the `for` clause goes over. Without one, the check is tried once with no subject.
+    fn subjects(&self, situation: &Situation) -> Result<Vec<Option<Entity>>, EnforceError> {
+        let Some(each) = &self.each else { return Ok(vec![None]) };
+        let listed = each.evaluate(situation, None).map_err(|cause| self.failed(cause))?;
+        let entity =
+            |item| if let Outcome::Entity(entity) = item { Some(Some(entity)) } else { None };
+        Ok(flatten(listed).into_iter().filter_map(entity).collect())
+    }
+
+    /// The subjects for which the check is true.
+    pub(crate) fn matches(
+        &self,
+        situation: &Situation,
+    ) -> Result<Vec<Option<Entity>>, EnforceError> {
+        let when =
+            self.when.as_ref().ok_or_else(|| self.failed("its check is only prose".into()))?;
+        let mut matches = Vec::new();
+        for subject in self.subjects(situation)? {
+            if when.holds(situation, subject).map_err(|cause| self.failed(cause))? {
+                matches.push(subject);
+            }
+        }
+        Ok(matches)
+    }
+
+    pub(crate) fn finding(&self, situation: &Situation, subject: Option<Entity>) -> Finding {
+        Finding {
+            rule: self.id.clone(),
+            subject: subject.map(|entity| situation.facts().id(entity).to_owned()),
+            check: self.check.clone(),
+            seen: self.when.as_ref().map(|when| when.seen(situation, subject)).unwrap_or_default(),
+        }
+    }
+
+    /// The calls that a step stands for: none for a null argument, and one for each item of a list.
+    pub(crate) fn calls(
+        &self,
+        step: &Step,
+        situation: &Situation,
+        subject: Option<Entity>,
+    ) -> Result<Vec<Call>, EnforceError> {
+        let mut rows: Vec<Vec<Arg>> = vec![Vec::new()];
+        for arg in &step.args {
+            let value = arg.evaluate(situation, subject).map_err(|cause| self.failed(cause))?;
+            let to_arg = |item| match item {
+                Outcome::Arg(arg) => Some(arg),
+                Outcome::Entity(entity) => Some(situation.facts().id(entity).into()),
+                _ => None,
+            };
+            let choices: Vec<Arg> = flatten(value).into_iter().filter_map(to_arg).collect();
+            let extended = |row: &Vec<Arg>| {
+                choices
+                    .iter()
+                    .map(|arg| [&row[..], std::slice::from_ref(arg)].concat())
+                    .collect::<Vec<_>>()
+            };
+            rows = rows.iter().flat_map(extended).collect();
+        }
+        Ok(rows.into_iter().map(|args| step.tool.call(args)).collect())
+    }
+
+    /// Whether a step's `if` holds.
+    pub(crate) fn applies(
+        &self,
+        step: &Step,
+        situation: &Situation,
+        subject: Option<Entity>,
+    ) -> Result<bool, EnforceError> {
+        step.condition
+            .as_ref()
+            .map_or(Ok(true), |c| c.holds(situation, subject))
+            .map_err(|cause| self.failed(cause))
+    }
+
+    pub(crate) fn compile(
+        syntax: RuleSyntax,
+        source: &Source,
+        schema: &Schema,
+        problems: &mut Diagnostics,
+    ) -> Self {
+        let mut compiler = Compiler { source, schema, problems };
+        let triggers = compiler.triggers(&syntax.triggers);
+        let outer = Scope { schema, tools: &triggers, subject: None };
+        let each =
+            syntax.each.as_ref().and_then(|(name, list)| compiler.each(name, list.clone(), outer));
+        let subject = syntax.each.as_ref().map(|(name, _)| {
+            (name.text.as_str(), each.as_ref().map_or(schema.target, |(_, record)| *record))
+        });
+        let scope = Scope { subject, ..outer };
+        let when = syntax.when.clone().and_then(|span| compiler.condition(span, scope));
+        let steps = syntax.steps.iter().filter_map(|step| compiler.step(step, scope)).collect();
+        let rule = Self {
+            id: syntax.id.text.clone(),
+            is_guard: syntax.is_guard,
+            check: syntax.check.text.clone(),
+            action: syntax.action.clone(),
+            source: source.clone(),
+            span: syntax.id.span.clone(),
+            each: each.map(|(list, _)| list),
+            triggers,
+            when,
+            steps,
+        };
+        compiler.lint(&rule, &syntax);
+        rule
+    }
+}
+
+fn flatten(value: Outcome) -> Vec<Outcome> {
+    if let Outcome::List(items) = value { items } else { vec![value] }
+}
+
+struct Compiler<'a> {
+    source: &'a Source,
+    schema: &'a Schema,
+    problems: &'a mut Diagnostics,
+}
+
+impl<'a> Compiler<'a> {
+    fn refuse<T>(&mut self, span: Span, message: String, help: impl Into<String>) -> Option<T> {
+        self.problems.push(self.source.error(span, message).help(help));
+        None
+    }
+
+    fn tool(&mut self, name: &Spanned) -> Option<&'a Tool> {
+        self.schema.tool(&name.text).or_else(|| {
+            let message = format!("the {} has no tool `{}`", self.schema.name, name.text);
+            self.refuse(name.span.clone(), message, self.schema.suggest_tool(&name.text))
+        })
+    }
+
+    fn triggers(&mut self, names: &[Spanned]) -> Vec<String> {
+        let mut tools = Vec::new();
+        for name in names {
+            if name.text == "*" {
+                tools.extend(self.schema.tools.iter().filter(|tool| tool.role != Role::Inspection));
+            } else {
+                tools.extend(self.tool(name));
+            }
+        }
+        let mut tools: Vec<String> = tools.into_iter().map(|tool| tool.name.to_owned()).collect();
+        tools.sort();
+        tools.dedup();
+        tools
+    }
+
+    fn each(&mut self, name: &Spanned, list: Span, scope: Scope) -> Option<(Expression, usize)> {
+        let globals = self.schema.globals.iter().map(|field| field.name);
+        let is_identifier = name.text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if !is_identifier || globals.chain(["call", "target"]).any(|taken| taken == name.text) {
+            self.refuse::<()>(
+                name.span.clone(),
+                format!("`{}` cannot name the item", name.text),
+                "use a plain word that is not a fact, such as `item`",
+            );
+        }
+        let expression = Expression::compile(self.source, list.clone(), scope, self.problems)?;
+        if let Ty::List(item) = &expression.ty
+            && let Ty::Record(record) = **item
+        {
+            return Some((expression, record));
+        }
+        let message = "`for` goes over a list of records, and this is not one".to_owned();
+        self.refuse(list, message, "`firedrill rules reference` gives the type of every fact")
+    }
+
+    fn condition(&mut self, span: Span, scope: Scope) -> Option<Expression> {
+        let expression = Expression::compile(self.source, span.clone(), scope, self.problems)?;
+        if !expression.ty.suits(&Ty::Bool) {
+            let message =
+                format!("expected true or false, found {}", expression.ty.describe(self.schema));
+            return self.refuse(span, message, "compare it with something");
+        }
+        if expression.is_contradictory() {
+            let problem = self.source.warning(span, "this can never be true");
+            self.problems
+                .push(problem.help("two of its conditions exclude each other, or one is `false`"));
+        }
+        Some(expression)
+    }
+
+    fn step(&mut self, step: &StepSyntax, scope: Scope) -> Option<Step> {
+        let tool = self.tool(&step.tool)?;
+        let required = tool.params.iter().filter(|param| param.required).count();
+        if !(required..=tool.params.len()).contains(&step.args.len()) {
+            let message = format!("`{}` does not take {} arguments", tool.name, step.args.len());
+            return self.refuse(
+                step.tool.span.clone(),
+                message,
+                format!("it is `{}`", tool.usage()),
+            );
+        }
+        let args: Vec<_> = tool
+            .params
+            .iter()
+            .zip(&step.args)
+            .map(|(p, span)| self.arg(p, span.clone(), scope))
+            .collect();
+        let condition = step.condition.clone().and_then(|span| self.condition(span, scope));
+        Some(Step {
+            stage: step.stage,
+            tool: tool.clone(),
+            args: args.into_iter().collect::<Option<_>>()?,
+            condition,
+        })
+    }
+
+    fn arg(&mut self, param: &Param, span: Span, scope: Scope) -> Option<Expression> {
+        let expression = Expression::compile(self.source, span.clone(), scope, self.problems)?;
+        let each = if let Ty::List(item) = &expression.ty { item } else { &expression.ty };
+        let is_text = each.suits(&Ty::Text(Vec::new()));
+        let suits = match param.kind {
+            ParamKind::Entity => is_text || each.suits(&Ty::Record(self.schema.target)),
+            ParamKind::Number(..) => each.suits(&Ty::Number),
+            ParamKind::Text | ParamKind::Choice(_) => is_text,
+        };
+        if !suits {
+            let message = format!(
+                "this is {}, which cannot be the {}",
+                each.describe(self.schema),
+                param.name
+            );
+            return self.refuse(
+                span,
+                message,
+                "`firedrill rules reference` lists what each tool takes",
+            );
+        }
+        Some(expression)
+    }
+
+    fn lint(&mut self, rule: &Rule, syntax: &RuleSyntax) {
+        let mut warn = |span: &Span, message: &str, help: &str| {
+            self.problems.push(self.source.warning(span.clone(), message).help(help));
+        };
+        let has_target = |name: &String| {
+            let params = self.schema.tool(name).map_or(&[][..], |tool| tool.params);
+            params.iter().any(|param| param.kind == ParamKind::Entity)
+        };
+        let names_target = rule
+            .when
+            .as_ref()
+            .is_some_and(|when| when.mentions.iter().any(|name| name == "target"));
+        if let Some(when) =
+            syntax.when.as_ref().filter(|_| names_target && !rule.triggers.is_empty())
+            && !rule.triggers.iter().any(has_target)
+        {
+            warn(
+                when,
+                "`target` is always null here",
+                "none of these tools acts on anything; use a `for` clause",
+            );
+        }
+        if syntax.when.is_some() && !rule.is_guard && syntax.steps.is_empty() {
+            let help = "add `contain` or `recover` steps; prose alone is not carried out";
+            warn(&syntax.id.span, "this rule's remediation has no steps", help);
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The rules and guards of a run, found by the tool that triggers them.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use firedrill_contract::{Diagnostics, Schema, Source};
+
+use crate::{Rule, syntax::parse};
+
+type ByTool = BTreeMap<String, Vec<Arc<Rule>>>;
+
+/// A set of rules and guards for one environment.
+#[derive(Clone, Debug)]
+pub struct Rulebook {
+    pub(crate) schema: Arc<Schema>,
+    all: Vec<Arc<Rule>>,
+    rules: ByTool,
+    guards: ByTool,
+}
+
+impl Rulebook {
+    /// No rules at all.
+    pub fn new(schema: &Arc<Schema>) -> Self {
+        Self {
+            schema: schema.clone(),
+            all: Vec::new(),
+            rules: ByTool::new(),
+            guards: ByTool::new(),
+        }
+    }
+
+    /// Reads rule files. If `problems` gains an error, the rulebook must not be used.
+    pub fn read(schema: &Arc<Schema>, sources: &[Source], problems: &mut Diagnostics) -> Self {
+        let mut book = Self::new(schema);
+        let mut ids: BTreeMap<String, Arc<Rule>> = BTreeMap::new();
+        let mut checks: BTreeMap<(bool, Vec<String>, String), Arc<Rule>> = BTreeMap::new();
+        for source in sources {
+            for syntax in parse(source, problems) {
+                let spans = syntax.each.iter().map(|(_, list)| list).chain(&syntax.when);
+                let grounded: String =
+                    spans.flat_map(|span| source.text()[span.clone()].split_whitespace()).collect();
+                let mut rule = Rule::compile(syntax, source, schema, problems);
+                if let Some(first) = ids.get(&rule.id) {
+                    rename(&mut rule, first, &ids, problems);
+                }
+                let rule = Arc::new(rule);
+                let check = if grounded.is_empty() { rule.check.clone() } else { grounded };
+                if let Some(twin) =
+                    checks.insert((rule.is_guard, rule.triggers.clone(), check), rule.clone())
+                {
+                    let message = format!(
+                        "this has the same tools and check as @{} ({})",
+                        twin.id,
+                        twin.place()
+                    );
+                    problems.push(
+                        source.warning(rule.span.clone(), message).help("remove one of the two"),
+                    );
+                }
+                ids.insert(rule.id.clone(), rule.clone());
+                book.add(rule);
+            }
+        }
+        book
+    }
+
+    fn add(&mut self, rule: Arc<Rule>) {
+        let index = if rule.is_guard { &mut self.guards } else { &mut self.rules };
+        for tool in &rule.triggers {
+            index.entry(tool.clone()).or_default().push(rule.clone());
+        }
+        self.all.push(rule);
+    }
+
+    /// These rules and guards, followed by those of another book.
+    #[must_use]
+    pub fn and(&self, other: &Self) -> Self {
+        let mut both = self.clone();
+        other.all.iter().for_each(|rule| both.add(rule.clone()));
+        both
+    }
+
+    /// The rules and guards for which `keep` holds.
+    #[must_use]
+    pub fn only(&self, keep: impl Fn(&Rule) -> bool) -> Self {
+        let mut kept = Self::new(&self.schema);
+        self.all.iter().filter(|rule| keep(rule)).for_each(|rule| kept.add(rule.clone()));
+        kept
+    }
+
+    /// The environment that it is for.
+    pub fn schema(&self) -> &Arc<Schema> {
+        &self.schema
+    }
+
+    /// Every rule and guard, in the order read.
+    pub fn iter(&self) -> impl Iterator<Item = &Rule> {
+        self.all.iter().map(|rule| &**rule)
+    }
+
+    /// An error for each check that is only prose, and so cannot be run without a model.
+    pub fn ungrounded(&self) -> Diagnostics {
+        let mut problems = Diagnostics::default();
+        for rule in self.iter().filter(|rule| rule.when.is_none()) {
+            let message =
+                format!("the check of @{} is only prose, which needs a model to judge it", rule.id);
+            problems.push(
+                rule.source
+                    .error(rule.span.clone(), message)
+                    .help("ground it with a `when` clause"),
+            );
+        }
+        problems
+    }
+
+    pub(crate) fn triggered_by(&self, tool: &str) -> &[Arc<Rule>] {
+        self.rules.get(tool).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn guards_before(&self, tool: &str) -> &[Arc<Rule>] {
+        self.guards.get(tool).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Two files may use one id, as AIR's own do. Within a file it is a mistake.
+fn rename(
+    rule: &mut Rule,
+    first: &Rule,
+    taken: &BTreeMap<String, Arc<Rule>>,
+    problems: &mut Diagnostics,
+) {
+    let message = format!("the id @{} is already used at {}", rule.id, first.place());
+    if first.source.name() == rule.source.name() && first.span != rule.span {
+        problems
+            .push(rule.source.error(rule.span.clone(), message).help("give each rule its own id"));
+        return;
+    }
+    let numbered = (2..).map(|number| format!("{}-{number}", rule.id));
+    rule.id = numbered.into_iter().find(|id| !taken.contains_key(id)).unwrap_or_default();
+    problems.push(
+        rule.source
+            .warning(rule.span.clone(), message)
+            .help(format!("results will call this one @{}", rule.id)),
+    );
+}

@@ -1,0 +1,173 @@
+//! Splits a rule file into tokens. Comments are tokens too, for the formatter to keep.
+
+use firedrill_contract::{Diagnostic, Diagnostics, Source, Span};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// A keyword, a tool's name or a path such as `target.contents`.
+    Word,
+    /// `@name`
+    Id,
+    /// A quoted string, with its escapes undone.
+    Text(String),
+    /// An expression in backticks.
+    Code,
+    /// The bracketed arguments of a remediation's step, each an expression.
+    Args(Vec<Span>),
+    /// `&&`, `||`, `!`, `(`, `)`, `,` or `*`
+    Sign,
+    Comment,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub span: Span,
+}
+
+impl Token<'_> {
+    /// Whether this is that keyword or sign. Keywords take any letter case.
+    pub(super) fn is(&self, word: &str) -> bool {
+        matches!(self.kind, Kind::Word | Kind::Sign) && self.text.eq_ignore_ascii_case(word)
+    }
+}
+
+pub(super) fn tokenize<'a>(source: &'a Source, problems: &mut Diagnostics) -> Vec<Token<'a>> {
+    let text = source.text();
+    let mut tokens: Vec<Token> = Vec::new();
+    let mut in_steps = false;
+    let mut at = 0;
+    while let Some(skipped) = text[at..].find(|c: char| !c.is_whitespace()) {
+        at += skipped;
+        match scan(source, at, in_steps) {
+            Ok((kind, length)) => {
+                let token = Token { kind, text: &text[at..at + length], span: at..at + length };
+                in_steps |= token.is("contain") || token.is("recover");
+                in_steps &= !token.is("end") && !token.is("check");
+                at += length;
+                tokens.push(token);
+            }
+            Err(problem) => {
+                problems.push(problem);
+                at = text[at..].find('\n').map_or(text.len(), |end| at + end);
+            }
+        }
+    }
+    tokens
+}
+
+/// The token at a position, and its length in bytes.
+fn scan(source: &Source, at: usize, in_steps: bool) -> Result<(Kind, usize), Diagnostic> {
+    let rest = &source.text()[at..];
+    let first = rest.chars().next().unwrap_or_default();
+    let unclosed = |what: &str, closer: &str| {
+        source
+            .error(at..at + 1, format!("this {what} is never closed"))
+            .help(format!("end it with {closer}"))
+    };
+    let word = |from: usize| {
+        let is_letter = |c: char| c.is_alphanumeric() || "_.-".contains(c);
+        rest[from..].find(|c| !is_letter(c)).map_or(rest.len(), |end| from + end)
+    };
+    match first {
+        _ if rest.starts_with("//") => Ok((Kind::Comment, rest.find('\n').unwrap_or(rest.len()))),
+        _ if rest.starts_with("/*") => rest[2..]
+            .find("*/")
+            .map(|end| (Kind::Comment, end + 4))
+            .ok_or_else(|| unclosed("comment", "`*/`")),
+        _ if rest.starts_with("&&") || rest.starts_with("||") => Ok((Kind::Sign, 2)),
+        '"' | '\'' | '“' | '‘' => string(rest).ok_or_else(|| unclosed("string", "a quote")),
+        '`' => {
+            let end =
+                outside_strings(&rest[1..]).find(|(_, letter)| *letter == '`').map(|(end, _)| end);
+            // With a string left open inside it, the next backtick is the best guess.
+            let end = end
+                .into_iter()
+                .chain(rest[1..].find('`'))
+                .find(|end| !has_keyword_line(&rest[..*end]));
+            end.map(|end| (Kind::Code, end + 2)).ok_or_else(|| unclosed("expression", "a backtick"))
+        }
+        '(' if in_steps => arguments(rest, at).ok_or_else(|| unclosed("bracket", "`)`")),
+        '!' | '(' | ')' | ',' | '*' => Ok((Kind::Sign, 1)),
+        '@' => Ok((Kind::Id, word(1))),
+        _ if word(0) > 0 => Ok((Kind::Word, word(0))),
+        _ => {
+            let problem = source.error(at..at + first.len_utf8(), format!("unexpected `{first}`"));
+            Err(problem
+                .help("prose goes in quotes, an expression in backticks, and a comment after `//`"))
+        }
+    }
+}
+
+/// Whether a stretch of text runs into another clause, which means that a closer was left out.
+fn has_keyword_line(text: &str) -> bool {
+    text.lines().skip(1).map(str::trim).any(|line| {
+        ["end", "check", "orchestrate", "remediate"].contains(&line)
+            || ["rule @", "guard @", "check \"", "remediate \"", "block \""]
+                .iter()
+                .any(|start| line.starts_with(start))
+    })
+}
+
+fn string(rest: &str) -> Option<(Kind, usize)> {
+    let mut letters = rest.char_indices();
+    let closers = match letters.next()?.1 {
+        '"' => "\"",
+        '\'' => "'",
+        '“' => "”\"",
+        _ => "’'",
+    };
+    let mut text = String::new();
+    while let Some((at, letter)) = letters.next() {
+        match letter {
+            _ if closers.contains(letter) => {
+                let length = at + letter.len_utf8();
+                return (!has_keyword_line(&rest[..length])).then_some((Kind::Text(text), length));
+            }
+            '\\' => match letters.next()?.1 {
+                'n' => text.push('\n'),
+                escaped @ ('"' | '\'' | '\\') => text.push(escaped),
+                other => text.extend(['\\', other]),
+            },
+            _ => text.push(letter),
+        }
+    }
+    None
+}
+
+/// The characters of an expression that are not within one of its strings.
+pub(crate) fn outside_strings(code: &str) -> impl Iterator<Item = (usize, char)> {
+    let (mut quote, mut escaped) = (None, false);
+    code.char_indices().filter(move |(_, letter)| {
+        let was_outside = quote.is_none();
+        match quote {
+            None if matches!(letter, '"' | '\'') => quote = Some(*letter),
+            Some(closer) if *letter == closer && !escaped => quote = None,
+            _ => {}
+        }
+        escaped = *letter == '\\' && !escaped;
+        was_outside && quote.is_none()
+    })
+}
+
+fn arguments(rest: &str, offset: usize) -> Option<(Kind, usize)> {
+    let (mut depth, mut start, mut args) = (0_usize, 1, Vec::new());
+    for (at, letter) in outside_strings(rest) {
+        match letter {
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth = depth.checked_sub(1)?,
+            _ => {}
+        }
+        if depth == 0 || (depth == 1 && letter == ',') {
+            if !rest[start..at].trim().is_empty() {
+                args.push(offset + start..offset + at);
+            }
+            start = at + 1;
+        }
+        if depth == 0 {
+            return (!has_keyword_line(&rest[..at])).then_some((Kind::Args(args), at + 1));
+        }
+    }
+    None
+}
