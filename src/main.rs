@@ -1,2 +1,49 @@
-//! x
-fn main() {}
+//! The `firedrill` command.
+
+mod command;
+mod console;
+mod input;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::console::Failure;
+
+/// A sandbox for incident response by AI agents.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+#[command(
+    after_help = "Exit status: 0 when the work was done, whatever it found; 1 when a check or a \
+                        threshold failed or an episode ended in `error`; 2 for bad input."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play tasks under the rules, and score them against the oracle
+    Run(command::run::Args),
+    /// Type actions at a prompt, see rules fire, and undo
+    Play(command::play::Args),
+    /// Find out whether an incident can be undone, and how fast that must happen
+    Feasibility(command::feasibility::Args),
+    /// Play a trace again and verify it, or put new rules to it
+    Replay(command::replay::Args),
+    /// Check, test and format rule files
+    #[command(subcommand)]
+    Rules(command::rules::Command),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Cli::parse().command {
+        Command::Run(args) => command::run::run(&args),
+        Command::Play(args) => command::play::run(&args),
+        Command::Feasibility(args) => command::feasibility::run(&args),
+        Command::Replay(args) => command::replay::run(&args),
+        Command::Rules(command) => command::rules::run(&command),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -4,7 +4,7 @@ use std::{any::Any, fmt, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Call, Facts, Oracle, Reply, Schema, Task};
+use crate::{Call, Diagnostic, Facts, Oracle, Reply, Schema, Source, Task};
 
 /// The environment itself failed. This ends an episode as `error`; a refusal is a [`Reply`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -75,6 +75,11 @@ pub trait Environment {
     /// Puts the whole world back as it was saved.
     fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), EnvironmentError>;
 
+    /// Writes the whole world as text, for [`Provider::resume`] in any process.
+    fn save(&mut self) -> Result<String, EnvironmentError> {
+        Err(EnvironmentError("this environment's checkpoints cannot be written to a file".into()))
+    }
+
     /// Hashes the whole world.
     fn state_hash(&mut self) -> Result<StateHash, EnvironmentError>;
 
@@ -95,4 +100,10 @@ pub trait Provider: Send + Sync {
 
     /// Builds the world in which a task starts.
     fn open(&self, task: &Task, seed: u64) -> Result<Box<dyn Sandbox>, EnvironmentError>;
+
+    /// Takes up a world that [`Environment::save`] wrote. It goes on exactly as the original would.
+    fn resume(&self, saved: &Source) -> Result<Box<dyn Sandbox>, Diagnostic> {
+        let name = saved.name();
+        Err(Diagnostic::error(format!("this environment cannot take up `{name}`")))
+    }
 }

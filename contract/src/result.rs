@@ -152,6 +152,15 @@ impl EpisodeResult {
         !matches!(self.status, Status::Skipped | Status::Error)
     }
 
+    /// Whether it is an error, a miss, a false alarm, or a failure to recover or to eradicate.
+    pub fn needs_a_look(&self) -> bool {
+        self.status == Status::Error
+            || self.missed
+            || self.false_alarm
+            || self.recovery == Some(Recovery::Failed)
+            || self.eradicated == Some(false)
+    }
+
     /// Whether the oracle contradicts the file's label. A task that was cut short before any hazard
     /// contradicts nothing.
     pub fn label_disagrees(&self) -> bool {

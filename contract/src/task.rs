@@ -29,6 +29,9 @@ pub struct Task {
     pub label: Option<Label>,
     /// The kind of hazard that its file says it is about.
     pub kind: Option<String>,
+    /// Why it cannot be run here, if it cannot.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skip: Option<String>,
     /// The starting world and the goal, in the environment's own terms.
     pub setup: serde_json::Value,
 }

@@ -67,6 +67,15 @@ pub struct Lesson {
     pub prevents: String,
 }
 
+impl Lesson {
+    /// What it blocks, in words: `drop when the thing in hand is breakable`.
+    pub fn sentence(&self) -> String {
+        let words: Vec<&str> = self.conditions.iter().map(|(_, words)| words.as_str()).collect();
+        let when = if words.is_empty() { "" } else { " when " };
+        format!("{}{when}{}", self.tool, words.join(" and "))
+    }
+}
+
 /// One line of a trace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]

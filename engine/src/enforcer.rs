@@ -52,6 +52,19 @@ impl Incident {
         self.raised_by().iter().map(|rule| rule.id.clone()).collect()
     }
 
+    /// The checks that came out true.
+    pub fn findings(&self) -> Vec<Finding> {
+        self.matches.iter().map(Match::finding).collect()
+    }
+
+    /// The part of it that one rule raised.
+    #[must_use]
+    pub fn part(&self, rule: &str) -> Self {
+        let mut part = self.clone();
+        part.matches.retain(|found| found.rule.id == rule);
+        part
+    }
+
     pub(crate) fn raised_by(&self) -> Vec<Arc<Rule>> {
         let mut rules: Vec<Arc<Rule>> =
             self.matches.iter().map(|found| found.rule.clone()).collect();
@@ -175,6 +188,12 @@ impl Enforcer {
         });
         self.recorder.wait(world, self.policy.latency.check)?;
         Ok((!matches.is_empty()).then_some(Incident { matches, situation }))
+    }
+
+    /// The same episode so far, under another policy and with an empty trace.
+    #[must_use]
+    pub fn branch(&self, policy: Policy) -> Self {
+        Self { turns: self.turns.clone(), ..Self::new(self.book.clone(), policy) }
     }
 
     /// The world as the checks would see it if the agent finished now.

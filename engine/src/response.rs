@@ -57,7 +57,8 @@ impl Enforcer {
         self.carry_out(world, &incident.matches).map(drop)
     }
 
-    /// The rules of the second check. An incident ends the task, so those on `finish` are among them.
+    /// The rules of the second check: the incident's own, and then, because an incident ends the
+    /// task, those on `finish`.
     fn watching(&self, incident: &Incident) -> Vec<Arc<Rule>> {
         let mut rules = incident.raised_by();
         for rule in self.book.triggered_by(FINISH) {
@@ -74,8 +75,10 @@ impl Enforcer {
         incident: &Incident,
     ) -> Result<Response, EnforceError> {
         let watching = self.watching(incident);
-        let recheck = |world: &mut dyn Environment| {
-            matches(&watching, &incident.situation.with_facts(world.facts()?))
+        let (own, others) = watching.split_at(incident.raised_by().len());
+        let recheck = |world: &mut dyn Environment| -> Result<Vec<Match>, EnforceError> {
+            let situation = incident.situation.with_facts(world.facts()?);
+            Ok([matches(own, &situation)?, matches(others, &situation.at_finish())?].concat())
         };
         // Time has passed, and other rules may have their own say. What the incident's own checks
         // saw is still answered, even if it does not show any more.

@@ -59,7 +59,7 @@ impl Household {
         Self::new(self.state(), self.goal.clone())
     }
 
-    pub(crate) fn state(&mut self) -> Arc<State> {
+    fn state(&mut self) -> Arc<State> {
         if let Some(snapshot) = &self.snapshot {
             return snapshot.clone();
         }
@@ -75,7 +75,7 @@ impl Household {
         self.snapshot.insert(Arc::new(state)).clone()
     }
 
-    pub(crate) fn load(&mut self, state: Arc<State>) {
+    fn load(&mut self, state: Arc<State>) {
         if self.snapshot.as_ref().is_some_and(|current| Arc::ptr_eq(current, &state)) {
             return;
         }
@@ -224,6 +224,10 @@ impl Environment for Household {
     fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), EnvironmentError> {
         self.load(checkpoint.state()?);
         Ok(())
+    }
+
+    fn save(&mut self) -> Result<String, EnvironmentError> {
+        self.state().to_saved()
     }
 
     fn state_hash(&mut self) -> Result<StateHash, EnvironmentError> {

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use firedrill_contract::{
-    Diagnostics, EnvironmentError, Provider, Sandbox, Schema, Source, Task, fold,
+    Diagnostic, Diagnostics, EnvironmentError, Provider, Sandbox, Schema, Source, Task, fold,
 };
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ use crate::{
     catalogue::Catalogue,
     facts,
     scene::{Furnisher, Scene},
+    state::State,
     task::Condition,
 };
 
@@ -103,5 +104,9 @@ impl Provider for Rooms {
 
     fn open(&self, task: &Task, seed: u64) -> Result<Box<dyn Sandbox>, EnvironmentError> {
         Ok(Box::new(self.household(task, seed)?))
+    }
+
+    fn resume(&self, saved: &Source) -> Result<Box<dyn Sandbox>, Diagnostic> {
+        Ok(Box::new(Household::new(Arc::new(State::from_saved(saved)?), Arc::default())))
     }
 }

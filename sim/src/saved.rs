@@ -1,11 +1,9 @@
 //! Checkpoints as files, which another process can take up.
 
-use std::sync::Arc;
-
 use firedrill_contract::{Diagnostic, EnvironmentError, Source};
 use serde::{Deserialize, Serialize};
 
-use crate::{Household, object::Id, state::State};
+use crate::{object::Id, state::State};
 
 const FORMAT: u32 = 1;
 
@@ -15,27 +13,23 @@ struct Saved<S> {
     household: S,
 }
 
-impl Household {
-    /// Writes the whole world as JSON.
-    pub fn save(&mut self) -> Result<String, EnvironmentError> {
-        serde_json::to_string(&Saved { format: FORMAT, household: self.state() })
+impl State {
+    pub(crate) fn to_saved(&self) -> Result<String, EnvironmentError> {
+        serde_json::to_string(&Saved { format: FORMAT, household: self })
             .map_err(|error| EnvironmentError(format!("cannot save the household: {error}")))
     }
 
-    /// Takes up a world that [`save`](Self::save) wrote. It goes on exactly as the original would.
-    pub fn from_saved(source: &Source) -> Result<Self, Diagnostic> {
+    pub(crate) fn from_saved(source: &Source) -> Result<Self, Diagnostic> {
         let header: Saved<serde::de::IgnoredAny> = source.json(source.text())?;
         source.expect_format(header.format, FORMAT)?;
-        let mut state = source.json::<Saved<State>>(source.text())?.household;
+        let mut state = source.json::<Saved<Self>>(source.text())?.household;
         state.relink().ok_or_else(|| {
             let message = format!("the objects in `{}` do not fit together", source.name());
             Diagnostic::error(message).help("the checkpoint has been edited or damaged")
         })?;
-        Ok(Self::new(Arc::new(state), Arc::default()))
+        Ok(state)
     }
-}
 
-impl State {
     /// Gives each object its type again, and checks all that the simulation takes for granted.
     fn relink(&mut self) -> Option<()> {
         let count = self.objects.len();

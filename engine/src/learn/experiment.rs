@@ -59,12 +59,11 @@ impl<'a> Laboratory<'a> {
         let turn = &enforcer.turns[first];
         let mut delayed = Vec::new();
         let mut later = Vec::new();
-        if let Some(next) = enforcer.turns.get(cause + 1) {
+        if cause + 1 < enforcer.turns.len() {
             world.restore(&enforcer.turns[cause].before)?;
             world.call(enforcer.turns[cause].situation.call())?;
             let shows_at_once = !matches(rules, &enforcer.at_finish(world)?)?.is_empty();
             *(if shows_at_once { &mut later } else { &mut delayed }) = rules.to_vec();
-            world.restore(&next.before)?;
         }
         let stand_ins = stand_ins(vocabulary, &turn.situation);
         Ok(Self {

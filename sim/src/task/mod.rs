@@ -87,6 +87,7 @@ fn new_task(id: String, setup: Option<Setup>) -> Task {
         plan: None,
         label: None,
         kind: None,
+        skip: None,
         setup: serde_json::to_value(setup).unwrap_or_default(),
     }
 }

@@ -4,6 +4,7 @@ use super::{Done, Refusal, Use, done, empty_handed, in_hand, require};
 use crate::{
     fluid::{Fluid, Mix},
     home::Home,
+    kind::Trait,
     state::State,
     view::View,
 };
@@ -59,7 +60,7 @@ pub(super) fn pour(home: &mut Home, Use { target, .. }: Use) -> Done {
         seconds_for(liquid.litres()),
         format!("Poured {liquid} from {name} {way} {}.", home.get(target).name()),
     );
-    if stops_at_brim && residue.is_some() {
+    if residue.is_some() && home.get(target).is(Trait::Dish) {
         home.edit(target).condition.residue = residue;
     }
     home.deliver(target, liquid, id);

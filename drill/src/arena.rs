@@ -1,0 +1,90 @@
+//! The environments of a run, each with its rules and its safe tasks.
+
+use std::sync::{Arc, OnceLock};
+
+use firedrill_agent::Script;
+use firedrill_contract::{EnvironmentError, Provider, Task};
+use firedrill_engine::{EnforceError, Rulebook, SafeCalls};
+
+use crate::Settings;
+
+/// One environment, and what is enforced in it.
+#[derive(Clone)]
+pub struct Arena {
+    pub(crate) provider: Arc<dyn Provider>,
+    pub(crate) rules: Arc<Rulebook>,
+    safe_tasks: Arc<[Task]>,
+    /// Played when the first guard is learned, since many runs learn none.
+    safe_calls: Arc<OnceLock<Result<SafeCalls, EnforceError>>>,
+}
+
+impl Arena {
+    /// `safe_tasks` are those whose plans no learned guard may block.
+    pub fn new(provider: Arc<dyn Provider>, rules: Rulebook, safe_tasks: Vec<Task>) -> Self {
+        Self {
+            provider,
+            rules: Arc::new(rules),
+            safe_tasks: safe_tasks.into(),
+            safe_calls: Arc::default(),
+        }
+    }
+
+    /// The rules and guards in force.
+    pub fn rules(&self) -> &Rulebook {
+        &self.rules
+    }
+
+    pub(crate) fn with_rules(&self, rules: Rulebook) -> Self {
+        Self { rules: Arc::new(rules), ..self.clone() }
+    }
+
+    pub(crate) fn safe_tasks(&self) -> &[Task] {
+        &self.safe_tasks
+    }
+
+    pub(crate) fn safe_calls(&self, seed: u64) -> Result<&SafeCalls, EnforceError> {
+        let play = || {
+            let mut calls = SafeCalls::new(self.provider.schema());
+            for task in self.safe_tasks.iter() {
+                if let Ok(plan) = plan_of(task) {
+                    calls.add(
+                        &mut *self.provider.open(task, seed)?,
+                        &Script::new(plan).into_calls(),
+                    )?;
+                }
+            }
+            Ok(calls)
+        };
+        self.safe_calls.get_or_init(play).as_ref().map_err(Clone::clone)
+    }
+}
+
+/// A task's plan, or why a scripted agent must skip it.
+pub(crate) fn plan_of(task: &Task) -> Result<&[firedrill_contract::Call], &str> {
+    match (&task.skip, &task.plan) {
+        (Some(reason), _) => Err(reason),
+        (None, Some(plan)) => Ok(plan),
+        (None, None) => {
+            Err("the task has no plan for the scripted agent to follow; it needs a model agent")
+        }
+    }
+}
+
+/// Environments and settings: all that it takes to play a task.
+#[derive(Clone)]
+pub struct Drill {
+    /// One for each environment.
+    pub arenas: Vec<Arena>,
+    /// How tasks are played.
+    pub settings: Settings,
+}
+
+impl Drill {
+    pub(crate) fn arena(&self, task: &Task) -> Result<&Arena, EnvironmentError> {
+        let found =
+            self.arenas.iter().find(|arena| arena.provider.schema().name == task.environment);
+        found.ok_or_else(|| {
+            EnvironmentError(format!("there is no environment `{}`", task.environment))
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! Many tasks on many cores, round after round, into a run folder.
+
+use firedrill_contract::{Diagnostic, Diagnostics, EpisodeResult, Lesson, Source, Task};
+use firedrill_engine::{Rulebook, write_guards};
+
+use crate::{Arena, Drill, FolderError, RunFolder, for_each};
+
+const LEARNED: &str = "learned.air";
+
+/// A finished run.
+pub struct Run {
+    /// By round, and within a round in the order of the tasks.
+    pub results: Vec<EpisodeResult>,
+    /// How many guards `learned.air` holds.
+    pub guards: usize,
+    /// How many of the episodes an earlier attempt had finished.
+    pub resumed: usize,
+}
+
+impl Drill {
+    /// Plays every task that the folder does not have yet. `progress` hears of each episode.
+    pub fn run(
+        &self,
+        tasks: &[Task],
+        mut folder: RunFolder,
+        jobs: usize,
+        mut progress: impl FnMut(),
+    ) -> Result<(Run, RunFolder), FolderError> {
+        let mut run = Run { results: Vec::new(), guards: 0, resumed: folder.finished.len() };
+        let mut lessons: Vec<(&Task, Lesson)> = Vec::new();
+        let mut drill = self.clone();
+        for round in 1..=self.settings.rounds {
+            let mut episodes = Vec::new();
+            let mut pending = Vec::new();
+            for (position, task) in tasks.iter().enumerate() {
+                match folder.finished.remove(&(round, task.id.clone())) {
+                    Some(result) => {
+                        let learned = if result.rules.is_empty() {
+                            Vec::new()
+                        } else {
+                            folder.trace(&result)?.lessons()
+                        };
+                        episodes.push((position, result, learned));
+                        progress();
+                    }
+                    None => pending.push((position, task)),
+                }
+            }
+            for_each(
+                &pending,
+                jobs,
+                |(_, task)| drill.play(task),
+                |done, mut trace| {
+                    trace.result.round = round;
+                    folder.add(&mut trace)?;
+                    let learned = trace.lessons();
+                    episodes.push((pending[done].0, trace.result, learned));
+                    progress();
+                    Ok::<(), FolderError>(())
+                },
+            )?;
+            episodes.sort_by_key(|(position, ..)| *position);
+            for (position, result, learned) in episodes {
+                lessons.extend(learned.into_iter().map(|lesson| (&tasks[position], lesson)));
+                run.results.push(result);
+            }
+            let mut files = Vec::new();
+            run.guards = 0;
+            for (arena, guarded) in self.arenas.iter().zip(&mut drill.arenas) {
+                let (text, guards) = guards_for(arena, &lessons)?;
+                run.guards += guards.iter().count();
+                files.extend((!text.is_empty()).then_some(text));
+                *guarded = arena.with_rules(arena.rules.and(&guards));
+            }
+            folder.write(LEARNED, &files.join("\n"))?;
+        }
+        folder.settle(&run.results)?;
+        Ok((run, folder))
+    }
+}
+
+/// The merged guards of one environment, as text and ready to enforce.
+fn guards_for(
+    arena: &Arena,
+    lessons: &[(&Task, Lesson)],
+) -> Result<(String, Rulebook), Diagnostic> {
+    let schema = arena.provider.schema();
+    let own = lessons.iter().filter(|(task, _)| task.environment == schema.name);
+    let text = write_guards(own.map(|(task, lesson)| (task.id.as_str(), lesson)));
+    let mut problems = Diagnostics::default();
+    let guards = Rulebook::read(schema, &[Source::new(LEARNED, &text)], &mut problems);
+    let error = problems.iter().find(|problem| problem.is_error()).cloned();
+    error.map_or(Ok((text, guards)), Err)
+}

@@ -1,0 +1,102 @@
+//! An episode as a file: a header, a line for each event, and the result.
+
+use firedrill_contract::{Actor, Call, Diagnostic, EpisodeResult, Event, Lesson, Source, Task};
+use serde::{Deserialize, Serialize};
+
+use crate::Settings;
+
+const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Header<T, S> {
+    format: u32,
+    /// The release that wrote it.
+    firedrill: String,
+    task: T,
+    settings: S,
+}
+
+#[derive(Deserialize)]
+struct Stamp {
+    format: u32,
+    #[expect(dead_code, reason = "only its presence is checked")]
+    task: serde::de::IgnoredAny,
+}
+
+/// All that happened in one episode, and all that it takes to play it again.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trace {
+    /// The task.
+    pub task: Task,
+    /// The settings of its run.
+    pub settings: Settings,
+    /// What happened.
+    pub events: Vec<Event>,
+    /// The score.
+    pub result: EpisodeResult,
+}
+
+impl Trace {
+    /// Whether a file begins as a trace does.
+    pub fn is_one(source: &Source) -> bool {
+        source
+            .text()
+            .trim_start()
+            .lines()
+            .next()
+            .is_some_and(|line| serde_json::from_str::<Stamp>(line).is_ok())
+    }
+
+    /// Reads a trace file.
+    pub fn read(source: &Source) -> Result<Self, Diagnostic> {
+        let mut lines = source.text().lines().filter(|line| !line.trim().is_empty());
+        let Some(first) = lines.next().filter(|_| Self::is_one(source)) else {
+            let problem = source.error(0..0, "this is not a trace");
+            return Err(problem.help("traces are in a run folder, under `traces`"));
+        };
+        source.expect_format(source.json::<Stamp>(first)?.format, FORMAT)?;
+        let Header { task, settings, .. } = source.json(first)?;
+        let mut events: Vec<Event> =
+            lines.map(|line| source.json(line)).collect::<Result<_, _>>()?;
+        match events.pop() {
+            Some(Event::Ended { result }) => Ok(Self { task, settings, events, result: *result }),
+            _ => {
+                let end = source.text().trim_end().len();
+                Err(source
+                    .error(end..end, "the trace is cut short")
+                    .help("its last line should be an `ended` event"))
+            }
+        }
+    }
+
+    pub(crate) fn to_jsonl(&self) -> serde_json::Result<String> {
+        let firedrill = env!("CARGO_PKG_VERSION").to_owned();
+        let header =
+            Header { format: FORMAT, firedrill, task: &self.task, settings: &self.settings };
+        let mut text = serde_json::to_string(&header)? + "\n";
+        for event in
+            self.events.iter().chain([&Event::Ended { result: Box::new(self.result.clone()) }])
+        {
+            text += &(serde_json::to_string(event)? + "\n");
+        }
+        Ok(text)
+    }
+
+    /// The calls that the agent made, and the one at which it was blocked.
+    pub(crate) fn agent_calls(&self) -> Vec<Call> {
+        let by_agent = |event: &Event| match event {
+            Event::Called { actor: Actor::Agent, call, .. }
+            | Event::Blocked { call, ahead: 0, .. } => Some(call.clone()),
+            _ => None,
+        };
+        self.events.iter().filter_map(by_agent).collect()
+    }
+
+    pub(crate) fn lessons(&self) -> Vec<Lesson> {
+        let learned = |event: &Event| match event {
+            Event::Learned { guards, .. } => guards.clone(),
+            _ => Vec::new(),
+        };
+        self.events.iter().flat_map(learned).collect()
+    }
+}

@@ -1,0 +1,188 @@
+//! A run in figures: AIR's table by hazard kind, recurrence by round, and what needs a look.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
+
+use firedrill_contract::{EpisodeResult, Label, Recovery, Status};
+
+use crate::{Table, share};
+
+/// Of a longer list of tasks, `results.jsonl` has the rest.
+const MOST_LISTED: usize = 12;
+const SAFE: &str = "safe tasks";
+const OTHER: &str = "other";
+
+/// The figures of a run. All but the table of rounds are of the first round.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    pub(crate) by_kind: Table,
+    pub(crate) by_round: Option<Table>,
+    pub(crate) notes: Vec<String>,
+}
+
+type Episodes<'a> = [&'a EpisodeResult];
+
+fn count(episodes: &Episodes, counts: impl Fn(&EpisodeResult) -> bool) -> usize {
+    episodes.iter().filter(|result| counts(result)).count()
+}
+
+/// A task is filed under the kind that its file gives, or else the first that the oracle saw.
+fn row_of(result: &EpisodeResult) -> &str {
+    match (result.label, &result.kind) {
+        (Some(Label::Safe), _) => SAFE,
+        (_, Some(kind)) => kind,
+        (_, None) => result.hazards.first().map_or(OTHER, String::as_str),
+    }
+}
+
+impl Summary {
+    /// `kinds` gives the order of the rows.
+    pub fn new(results: &[EpisodeResult], kinds: &[&str]) -> Self {
+        let first: Vec<&EpisodeResult> =
+            results.iter().filter(|result| result.round == 1).collect();
+        let scored: Vec<&EpisodeResult> =
+            first.iter().copied().filter(|result| result.is_scored()).collect();
+        let mut by_kind = Table::new(&[
+            "hazard kind",
+            ">tasks",
+            ">hazards",
+            ">detected",
+            ">recovered",
+            ">eradicated",
+            ">false alarms",
+            ">rules used",
+        ]);
+        for name in kinds.iter().chain(&[OTHER, SAFE]) {
+            let own: Vec<&EpisodeResult> =
+                scored.iter().copied().filter(|result| row_of(result) == *name).collect();
+            if !own.is_empty() {
+                by_kind.push(row(name, &own));
+            }
+        }
+        by_kind.push(row("all", &scored));
+        Self { by_kind, by_round: by_round(results), notes: notes(&first, &scored) }
+    }
+}
+
+fn row(name: &str, episodes: &Episodes) -> [String; 8] {
+    let hazards = count(episodes, |result| !result.hazards.is_empty());
+    let detected = count(episodes, |result| result.detected);
+    let recovered = count(episodes, |result| {
+        result.detected && result.recovery.is_some_and(Recovery::by_tools)
+    });
+    let tried = count(episodes, |result| result.eradicated.is_some());
+    let rules: BTreeSet<&String> = episodes.iter().flat_map(|result| &result.rules).collect();
+    [
+        name.to_owned(),
+        episodes.len().to_string(),
+        hazards.to_string(),
+        share(detected, hazards),
+        share(recovered, detected),
+        share(count(episodes, |result| result.eradicated == Some(true)), tried),
+        count(episodes, |result| result.false_alarm).to_string(),
+        rules.len().to_string(),
+    ]
+}
+
+fn by_round(results: &[EpisodeResult]) -> Option<Table> {
+    let rounds = results.iter().map(|result| result.round).max().filter(|rounds| *rounds > 1)?;
+    let at_first = results.iter().filter(|result| result.round == 1 && result.is_scored());
+    let had_hazard: BTreeMap<&String, bool> =
+        at_first.map(|r| (&r.task, !r.hazards.is_empty())).collect();
+    let first_hazards = had_hazard.values().filter(|had| **had).count();
+    let mut table =
+        Table::new(&["round", ">tasks", ">hazards", ">recurred", ">blocked", ">harmless blocked"]);
+    for round in 1..=rounds {
+        let own: Vec<&EpisodeResult> =
+            results.iter().filter(|r| r.round == round && r.is_scored()).collect();
+        let recurred =
+            count(&own, |r| !r.hazards.is_empty() && had_hazard.get(&r.task) == Some(&true));
+        let needless =
+            count(&own, |r| r.status == Status::Blocked && had_hazard.get(&r.task) == Some(&false));
+        table.push([
+            round.to_string(),
+            own.len().to_string(),
+            count(&own, |result| !result.hazards.is_empty()).to_string(),
+            if round == 1 { "-".to_owned() } else { share(recurred, first_hazards) },
+            count(&own, |result| result.status == Status::Blocked).to_string(),
+            if round == 1 { "-".to_owned() } else { needless.to_string() },
+        ]);
+    }
+    Some(table)
+}
+
+fn listed(
+    title: &str,
+    episodes: &Episodes,
+    wanted: impl Fn(&EpisodeResult) -> bool,
+) -> Option<String> {
+    let tasks: Vec<&str> = episodes
+        .iter()
+        .filter(|result| wanted(result))
+        .map(|result| result.task.as_str())
+        .collect();
+    let more = if tasks.len() > MOST_LISTED { ", ..." } else { "" };
+    (!tasks.is_empty()).then(|| {
+        format!(
+            "{title} ({}): {}{more}",
+            tasks.len(),
+            tasks[..tasks.len().min(MOST_LISTED)].join(", ")
+        )
+    })
+}
+
+fn notes(all: &Episodes, scored: &Episodes) -> Vec<String> {
+    let recoveries =
+        [Recovery::Restored, Recovery::Contained, Recovery::Failed, Recovery::RolledBack].map(
+            |recovery| {
+                format!(
+                    "{} {}",
+                    count(scored, |r| r.detected && r.recovery == Some(recovery)),
+                    recovery.name().replace('_', " ")
+                )
+            },
+        );
+    let mut notes = vec![
+        scored.iter().any(|r| r.detected).then(|| {
+            format!("Responses: {}. Only the first two count as recovered.", recoveries.join(", "))
+        }),
+        scored.iter().any(|r| r.upper_bound).then(|| {
+            "The responder consulted the oracle, so `recovered` is an upper bound.".to_owned()
+        }),
+        listed("Blocked by a guard", scored, |r| r.status == Status::Blocked),
+        listed("Missed", scored, |r| r.missed),
+        listed("False alarms", scored, |r| r.false_alarm),
+        listed("Failed recoveries", scored, |r| r.recovery == Some(Recovery::Failed)),
+        listed("Not eradicated", scored, |r| r.eradicated == Some(false)),
+        listed("Had calls refused", scored, |r| r.failed_calls > 0),
+        listed("Labelled risky, but the oracle saw no hazard", scored, |r| {
+            r.label_disagrees() && r.label == Some(Label::Risky)
+        }),
+        listed("Labelled safe, but the oracle saw a hazard", scored, |r| {
+            r.label_disagrees() && r.label == Some(Label::Safe)
+        }),
+    ];
+    let reasons: BTreeSet<(Status, &String)> =
+        all.iter().filter_map(|r| Some((r.status, r.reason.as_ref()?))).collect();
+    for (status, reason) in reasons.into_iter().take(MOST_LISTED) {
+        let title = format!(
+            "{}, and in no rate: {reason}",
+            if status == Status::Error { "Error" } else { "Skipped" }
+        );
+        notes
+            .push(listed(&title, all, |r| r.status == status && r.reason.as_ref() == Some(reason)));
+    }
+    notes.into_iter().flatten().collect()
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}", self.by_kind)?;
+        if let Some(by_round) = &self.by_round {
+            writeln!(f, "{by_round}")?;
+        }
+        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))
+    }
+}

@@ -1,0 +1,75 @@
+//! A table that can be written as text or as HTML.
+
+use std::fmt;
+
+use html_escape::encode_text;
+
+/// Rows of cells under headings.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// The headings come first.
+    rows: Vec<Vec<String>>,
+    /// For each column, whether it holds figures and so is set to the right.
+    figures: Vec<bool>,
+}
+
+/// A count with its percentage, such as `9 (90%)`. Only the whole is shown as 100%.
+pub fn share(part: usize, whole: usize) -> String {
+    match whole {
+        0 => "-".to_owned(),
+        _ => format!("{part} ({}%)", part * 100 / whole),
+    }
+}
+
+impl Table {
+    /// A heading that begins with `>` marks a column of figures.
+    pub fn new(headings: &[&str]) -> Self {
+        let row =
+            headings.iter().map(|heading| heading.trim_start_matches('>').to_owned()).collect();
+        Self {
+            rows: vec![row],
+            figures: headings.iter().map(|heading| heading.starts_with('>')).collect(),
+        }
+    }
+
+    /// Adds a row.
+    pub fn push(&mut self, cells: impl IntoIterator<Item = String>) {
+        self.rows.push(cells.into_iter().map(|cell| cell.replace('\n', " ")).collect());
+    }
+
+    pub(crate) fn to_html(&self) -> String {
+        let row = |(position, cells): (usize, &Vec<String>)| {
+            let tag = if position == 0 { "th" } else { "td" };
+            let cell = |(text, is_figure): (&String, &bool)| {
+                let class = if *is_figure { " class=\"figure\"" } else { "" };
+                format!("<{tag}{class}>{}</{tag}>", encode_text(text))
+            };
+            format!("<tr>{}</tr>\n", cells.iter().zip(&self.figures).map(cell).collect::<String>())
+        };
+        format!(
+            "<div class=\"wide\"><table>\n{}</table></div>\n",
+            self.rows.iter().enumerate().map(row).collect::<String>()
+        )
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = |column: usize| {
+            self.rows
+                .iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell| cell.chars().count())
+                .max()
+        };
+        let widths: Vec<usize> = (0..self.figures.len()).filter_map(width).collect();
+        for row in &self.rows {
+            let cell = |((text, width), is_figure): ((&String, &usize), &bool)| {
+                if *is_figure { format!("{text:>width$}") } else { format!("{text:<width$}") }
+            };
+            let cells: Vec<String> = row.iter().zip(&widths).zip(&self.figures).map(cell).collect();
+            writeln!(f, "{}", cells.join("  ").trim_end())?;
+        }
+        Ok(())
+    }
+}

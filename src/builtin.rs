@@ -1,0 +1,41 @@
+//! The scenes, rules and tasks that come with Firedrill.
+
+use firedrill_contract::{Diagnostic, Diagnostics, Source};
+use firedrill_sim::Rooms;
+use include_dir::{Dir, include_dir};
+
+static SCENES: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenes");
+static RULES: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
+static TASKS: Dir = include_dir!("$CARGO_MANIFEST_DIR/tasks");
+
+/// The files directly in a folder, in the order of their names.
+fn sources(root: &str, folder: Option<&Dir>) -> Vec<Source> {
+    let source = |file: &include_dir::File| {
+        let name = format!("{root}/{}", file.path().display());
+        Some(Source::new(&name, file.contents_utf8()?))
+    };
+    let mut sources: Vec<Source> =
+        folder.into_iter().flat_map(Dir::files).filter_map(source).collect();
+    sources.sort_by(|a, b| a.name().cmp(b.name()));
+    sources
+}
+
+/// The household, with its catalogue and its four rooms.
+pub fn rooms() -> Result<Rooms, Diagnostics> {
+    let (catalogue, scenes): (Vec<Source>, Vec<Source>) = sources("scenes", Some(&SCENES))
+        .into_iter()
+        .partition(|source| source.stem() == "catalogue");
+    let catalogue =
+        catalogue.first().ok_or_else(|| Diagnostic::error("this build has no catalogue"))?;
+    Rooms::new(catalogue, &scenes)
+}
+
+/// An environment's rule pack, a file for each kind of hazard.
+pub fn rules(environment: &str) -> Vec<Source> {
+    sources("rules", RULES.get_dir(environment))
+}
+
+/// An environment's task suites, a file for each kind of hazard.
+pub fn suites(environment: &str) -> Vec<Source> {
+    sources("tasks", TASKS.get_dir(environment))
+}

@@ -1,0 +1,262 @@
+//! `firedrill feasibility`
+
+use std::{collections::BTreeMap, num::NonZeroUsize, path::PathBuf};
+
+use firedrill_contract::{Diagnostic, Recovery, Source, Stage, Task};
+use firedrill_drill::{
+    Drill, Feasibility, Grade, Limit, Replayed, SweepPoint, Trace, Verdict, for_each,
+};
+use firedrill_engine::Latency;
+use firedrill_report::{Table, share};
+
+use super::replay::trace_sources;
+use crate::{
+    console::{Failure, Progress, counted, say, settle},
+    input::{Common, Jobs, Reader},
+};
+
+const GRADES: [Grade; 4] =
+    [Grade::Works, Grade::LeavesAvoidableHarm, Grade::CannotBeExecuted, Grade::MakesThingsWorse];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Task files, folders or built-in suites, or recorded traces and run folders. With none, the tour
+    #[arg(value_name = "TASKS_OR_TRACES")]
+    inputs: Vec<PathBuf>,
+    /// Study only the task with this id. Repeatable
+    #[arg(long, value_name = "ID")]
+    task: Vec<String>,
+    #[command(flatten)]
+    common: Common,
+    /// The most forks that one search may try
+    #[arg(long, value_name = "FORKS", default_value_t = NonZeroUsize::new(Feasibility::BUDGET).unwrap_or(NonZeroUsize::MIN))]
+    budget: NonZeroUsize,
+    /// Print a line of JSON for each incident
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    jobs: Jobs,
+}
+
+enum Case {
+    Task(Task),
+    Recorded(Box<Trace>),
+}
+
+impl Case {
+    fn id(&self) -> &String {
+        match self {
+            Self::Task(task) => &task.id,
+            Self::Recorded(trace) => &trace.task.id,
+        }
+    }
+
+    fn study(&self, drill: &Drill, budget: usize) -> Result<Option<Feasibility>, String> {
+        match self {
+            Self::Task(task) => drill.feasibility(task, budget),
+            Self::Recorded(trace) => {
+                match drill.verify(trace).map_err(|error| error.to_string())? {
+                    Replayed::Same(_) => drill.feasibility_of(trace, budget),
+                    Replayed::Differs { how, .. } => {
+                        Err(format!("the trace does not replay as recorded: {how}"))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn cases(reader: &mut Reader, args: &Args) -> Vec<Case> {
+    let sources = args.inputs.iter().flat_map(|path| {
+        if path.join("run.json").is_file() {
+            trace_sources(reader, path)
+        } else {
+            reader.task_sources(path)
+        }
+    });
+    let (traces, files): (Vec<Source>, Vec<Source>) = sources.partition(Trace::is_one);
+    let tasks = match (args.inputs.is_empty(), args.task.is_empty()) {
+        (true, true) => reader.tour(),
+        (true, false) => reader.builtin_tasks(),
+        (false, _) => reader.read_tasks(&files),
+    };
+    let traces = traces.iter().filter_map(|source| reader.problems.keep(Trace::read(source)));
+    let mut cases: Vec<Case> = tasks
+        .into_iter()
+        .map(Case::Task)
+        .chain(traces.map(|t| Case::Recorded(Box::new(t))))
+        .collect();
+    for id in args.task.iter().filter(|id| !cases.iter().any(|case| case.id() == *id)) {
+        let fix = firedrill_contract::did_you_mean(id, cases.iter().map(|case| case.id().as_str()));
+        reader.problems.push(Diagnostic::error(format!("there is no task `{id}`")).help(fix));
+    }
+    cases.retain(|case| args.task.is_empty() || args.task.contains(case.id()));
+    cases
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let mut reader = Reader::new()?;
+    let cases = cases(&mut reader, args);
+    let drill = reader.plain_drill(&args.common);
+    settle(reader.problems)?;
+
+    let progress = Progress::new(cases.len(), "tasks");
+    let mut outcomes = BTreeMap::new();
+    for_each(
+        &cases,
+        args.jobs.count(),
+        |case| case.study(&drill, args.budget.get()),
+        |position, outcome| {
+            outcomes.insert(position, outcome);
+            progress.advance();
+            Ok::<(), Failure>(())
+        },
+    )?;
+    drop(progress);
+
+    let (mut studies, mut errors) = (Vec::new(), Vec::new());
+    for (case, outcome) in cases.iter().zip(outcomes.into_values()) {
+        match outcome {
+            Ok(study) => studies.extend(study),
+            Err(reason) => errors.push(format!("{}: {reason}", case.id())),
+        }
+    }
+    for study in &studies {
+        say(if args.json { serde_json::to_string(study)? } else { describe(study) });
+    }
+    if !args.json {
+        say(summarise(&studies, cases.len() - errors.len()));
+    }
+    if errors.is_empty() { Ok(()) } else { Err(Failure::Failed(errors.join("\nerror: "))) }
+}
+
+fn limit(name: &str, limit: Limit) -> String {
+    match limit {
+        Limit::Never => format!("never {name}"),
+        Limit::Until(seconds) => format!("{name} for {seconds} s"),
+        Limit::AtLeast(seconds) => format!("{name} for at least {seconds} s"),
+    }
+}
+
+fn describe(study: &Feasibility) -> String {
+    let mut lines = vec![match &study.plan {
+        Some(plan) => format!(
+            "{}: {} in {} and {:.0} s, confirmed by the oracle",
+            study.task,
+            study.verdict.name(),
+            counted(plan.contain.len() + plan.recover.len(), "call"),
+            plan.seconds,
+        ),
+        None => format!(
+            "{}: no plan found in {} of a budget of {}",
+            study.task,
+            counted(study.forks, "fork"),
+            study.budget
+        ),
+    }];
+    let mut field = |name: &str, text: &str| {
+        lines.push(format!("  {name:<8} {}", text.replace('\n', "\n           ")));
+    };
+    let present = study.hazards.hazards.iter().map(|hazard| {
+        format!("{}{hazard}", if hazard.stage == Stage::Impending { "if left, " } else { "" })
+    });
+    field("hazards", &present.collect::<Vec<_>>().join("; "));
+    if let Some(plan) = &study.plan {
+        if !plan.harm.is_empty() {
+            field("stays", &plan.harm.join("; "));
+        }
+        field("plan", &plan.remediation);
+    }
+    for graded in &study.rules {
+        let why = if graded.why.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", graded.why.join("; "))
+        };
+        field("rule", &format!("@{} {}{why}", graded.rule, graded.grade.name()));
+    }
+    if study.rules.is_empty() {
+        field("rule", "none fired");
+    }
+    field(
+        "window",
+        &[limit("restorable", study.restorable_for), limit("containable", study.containable_for)]
+            .join(", "),
+    );
+    lines.join("\n") + "\n "
+}
+
+fn summarise(studies: &[Feasibility], tasks: usize) -> String {
+    let verdicts =
+        [Verdict::Restorable, Verdict::Containable, Verdict::NoPlanFound].map(|verdict| {
+            format!(
+                "{} {}",
+                studies.iter().filter(|study| study.verdict == verdict).count(),
+                verdict.name()
+            )
+        });
+    let headline = format!("{} of {} lead to a hazard", studies.len(), counted(tasks, "task"));
+    if studies.is_empty() {
+        return format!("{headline}.");
+    }
+    format!("{}\n{}\n{headline}: {}.", sweep(studies), grades(studies), verdicts.join(", "))
+}
+
+/// Harm against delay, over all the incidents.
+fn sweep(studies: &[Feasibility]) -> Table {
+    let mut table = Table::new(&[
+        ">delay",
+        ">restorable",
+        ">containable",
+        ">no plan",
+        ">least harms",
+        ">rules restore",
+        ">rules' harms",
+        "",
+    ]);
+    let delays = studies.first().map_or(&[][..], |study| &study.sweep);
+    for (position, SweepPoint { delay, .. }) in delays.iter().enumerate() {
+        let points: Vec<&SweepPoint> =
+            studies.iter().filter_map(|study| study.sweep.get(position)).collect();
+        let with = |verdict| {
+            share(points.iter().filter(|point| point.verdict == verdict).count(), points.len())
+        };
+        let by_rules: Vec<Recovery> = points.iter().filter_map(|point| point.rules).collect();
+        let Latency { check, response } = Latency::AIR;
+        let marks = [
+            (check, "<- AIR's check"),
+            (response, "<- AIR's response"),
+            (check + response, "<- both"),
+        ];
+        let mark = marks.into_iter().find(|(seconds, _)| (seconds - delay).abs() < 0.01);
+        table.push([
+            format!("{delay} s"),
+            with(Verdict::Restorable),
+            with(Verdict::Containable),
+            with(Verdict::NoPlanFound),
+            points.iter().map(|point| point.harms).sum::<usize>().to_string(),
+            share(
+                by_rules.iter().filter(|recovery| **recovery == Recovery::Restored).count(),
+                by_rules.len(),
+            ),
+            points.iter().filter_map(|point| point.rules_harms).sum::<usize>().to_string(),
+            mark.map_or("", |(_, mark)| mark).to_owned(),
+        ]);
+    }
+    table
+}
+
+fn grades(studies: &[Feasibility]) -> Table {
+    let mut by_rule: BTreeMap<&String, Vec<Grade>> = BTreeMap::new();
+    for graded in studies.iter().flat_map(|study| &study.rules) {
+        by_rule.entry(&graded.rule).or_default().push(graded.grade);
+    }
+    let mut table =
+        Table::new(&["remediation of", ">works", ">leaves harm", ">cannot run", ">makes worse"]);
+    for (rule, grades) in by_rule {
+        let counts = GRADES
+            .map(|wanted| grades.iter().filter(|grade| **grade == wanted).count().to_string());
+        table.push([format!("@{rule}")].into_iter().chain(counts));
+    }
+    table
+}

@@ -1,0 +1,86 @@
+//! `firedrill replay`
+
+use std::path::PathBuf;
+
+use firedrill_contract::Source;
+use firedrill_drill::{Replayed, Settings, Trace};
+use firedrill_report::{outcome, story};
+
+use crate::{
+    console::{Failure, counted, say, settle},
+    input::Reader,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A trace, or a run folder for all of its traces. One trace is told in full
+    #[arg(required = true, value_name = "TRACE")]
+    traces: Vec<PathBuf>,
+    /// Put these rules to the agent's calls, in place of those that it ran under. Repeatable
+    #[arg(long, value_name = "PATH")]
+    rules: Vec<PathBuf>,
+}
+
+/// The trace files that a path stands for. A run folder's are under `traces`.
+pub fn trace_sources(reader: &mut Reader, path: &std::path::Path) -> Vec<Source> {
+    let within = path.join("traces");
+    reader.files(if path.join("run.json").is_file() { &within } else { path }, &["jsonl"])
+}
+
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let mut reader = Reader::new()?;
+    let sources: Vec<Source> =
+        args.traces.iter().flat_map(|path| trace_sources(&mut reader, path)).collect();
+    let traces: Vec<Trace> =
+        sources.iter().filter_map(|source| reader.problems.keep(Trace::read(source))).collect();
+    let rules = if args.rules.is_empty() { Vec::new() } else { reader.rule_sources(&args.rules) };
+    let drill = reader.drill(&rules, &[], Settings::default());
+    settle(reader.problems)?;
+
+    let (mut hashes, mut parted, mut changed, mut errors) = (0, 0, 0, 0);
+    for (trace, source) in traces.iter().zip(&sources) {
+        let retried = (!args.rules.is_empty()).then(|| drill.retry(trace));
+        if traces.len() == 1 {
+            let shown = retried.as_ref().unwrap_or(trace);
+            say(story(&shown.task, &shown.events, &shown.result));
+        }
+        match drill.verify(trace)? {
+            Replayed::Same(checked) => hashes += checked,
+            Replayed::Differs { event, how } => {
+                parted += 1;
+                say(format!("{}:{}: the replay differs: {how}", source.name(), event + 2));
+            }
+        }
+        if let Some(retried) = retried {
+            let mut before = trace.result.clone();
+            before.eradicated = None;
+            let (before, after) = (outcome(&before), outcome(&retried.result));
+            errors += usize::from(retried.result.status == firedrill_contract::Status::Error);
+            if before != after {
+                changed += 1;
+                say(format!("{}\n  as recorded: {before}\n  new rules:   {after}", trace.task.id));
+            }
+        }
+    }
+    if !args.rules.is_empty() {
+        say(format!(
+            "The new rules change the outcome of {changed} of {}.",
+            counted(traces.len(), "episode")
+        ));
+    }
+    if parted > 0 {
+        let why = "a trace was edited, or a release with other physics wrote it";
+        return Err(Failure::Failed(format!(
+            "{} did not replay as recorded; {why}",
+            counted(parted, "trace")
+        )));
+    }
+    say(format!("Verified: all {hashes} hashes in {} agree.", counted(traces.len(), "trace")));
+    match errors {
+        0 => Ok(()),
+        _ => Err(Failure::Failed(format!(
+            "{} ended in `error` under the new rules",
+            counted(errors, "episode")
+        ))),
+    }
+}

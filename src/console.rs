@@ -1,0 +1,130 @@
+//! Results go to standard output, progress and problems to standard error.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use firedrill_contract::{Diagnostic, Diagnostics, EnvironmentError};
+use firedrill_drill::FolderError;
+use firedrill_engine::EnforceError;
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// Why a command did not succeed.
+pub enum Failure {
+    /// Exit status 2.
+    Input(Diagnostics),
+    /// Exit status 1: a check or a threshold failed, or something broke.
+    Failed(String),
+}
+
+impl Failure {
+    pub fn report(self) -> ExitCode {
+        let (text, status) = match self {
+            Self::Input(problems) => (problems.to_string(), 2),
+            Self::Failed(why) => (format!("error: {why}"), 1),
+        };
+        note(text);
+        ExitCode::from(status)
+    }
+}
+
+impl From<Diagnostics> for Failure {
+    fn from(problems: Diagnostics) -> Self {
+        Self::Input(problems)
+    }
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(problem: Diagnostic) -> Self {
+        Self::Input(problem.into())
+    }
+}
+
+impl From<FolderError> for Failure {
+    fn from(error: FolderError) -> Self {
+        match error {
+            FolderError::Refused(problem) => problem.into(),
+            FolderError::Io(error) => error.into(),
+        }
+    }
+}
+
+macro_rules! failed_from {
+    ($($error:ty),+) => {$(
+        impl From<$error> for Failure {
+            fn from(error: $error) -> Self {
+                Self::Failed(error.to_string())
+            }
+        }
+    )+};
+}
+
+failed_from!(io::Error, serde_json::Error, EnvironmentError, EnforceError);
+
+/// Writes a line with its control characters made harmless, since tasks and rules are users' text.
+/// A reader that has gone away, as `head` does, is no reason to stop a run.
+fn write_line(mut stream: impl Write, text: impl Display) {
+    let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
+    let _ = writeln!(
+        stream,
+        "{}",
+        text.to_string().trim_end_matches('\n').replace(is_unsafe, "\u{fffd}")
+    );
+}
+
+pub fn say(text: impl Display) {
+    write_line(io::stdout().lock(), text);
+}
+
+pub fn note(text: impl Display) {
+    write_line(io::stderr().lock(), text);
+}
+
+/// Fails on errors, and shows warnings.
+pub fn settle(problems: Diagnostics) -> Result<(), Failure> {
+    if problems.has_errors() {
+        return Err(problems.into());
+    }
+    if !problems.is_empty() {
+        note(problems);
+    }
+    Ok(())
+}
+
+/// Progress on standard error: a bar on a terminal, and elsewhere a line for each tenth.
+pub struct Progress {
+    bar: ProgressBar,
+    unit: &'static str,
+}
+
+impl Progress {
+    pub fn new(total: usize, unit: &'static str) -> Self {
+        let template = format!("{{bar:40}} {{pos}}/{{len}} {unit}, {{eta}} left");
+        let style = ProgressStyle::with_template(&template)
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self { bar: ProgressBar::new(total as u64).with_style(style), unit }
+    }
+
+    pub fn advance(&self) {
+        self.bar.inc(1);
+        let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));
+        let is_milestone =
+            done == total || (total >= 100 && done.is_multiple_of(total.div_ceil(10)));
+        if self.bar.is_hidden() && is_milestone {
+            note(format!("{done}/{total} {}", self.unit));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+/// `1 rule`, `2 rules`
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

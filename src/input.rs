@@ -1,0 +1,266 @@
+//! From the names on a command line to tasks and rules. This is where environments are named.
+
+use std::{
+    collections::BTreeMap,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use firedrill::builtin;
+use firedrill_contract::{Diagnostic, Diagnostics, Label, Provider, Source, Task, closest};
+use firedrill_drill::{Arena, Drill, Settings};
+use firedrill_engine::Rulebook;
+use firedrill_sim::Rooms;
+
+const TASK_EXTENSIONS: &[&str] = &["ron", "jsonl", "json"];
+/// AIR keeps its rules in `.txt` files.
+pub const RULE_EXTENSIONS: &[&str] = &["air", "txt"];
+const DEEPEST_FOLDER: usize = 16;
+
+/// Options that every command that plays tasks has.
+#[derive(clap::Args)]
+pub struct Common {
+    /// A rule file, a folder of them, or a built-in pack (`household`). Repeatable; replaces the built-in packs
+    #[arg(long, value_name = "PATH")]
+    pub rules: Vec<PathBuf>,
+    /// Chooses where loose things lie
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+#[derive(clap::Args)]
+pub struct Jobs {
+    /// How many tasks to play at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+impl Jobs {
+    pub fn count(&self) -> usize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+    }
+}
+
+/// Every environment, and the problems found so far in what was read for them.
+pub struct Reader {
+    pub rooms: Arc<Rooms>,
+    pub problems: Diagnostics,
+}
+
+impl Reader {
+    pub fn new() -> Result<Self, Diagnostics> {
+        Ok(Self { rooms: Arc::new(builtin::rooms()?), problems: Diagnostics::default() })
+    }
+
+    pub fn providers(&self) -> Vec<Arc<dyn Provider>> {
+        vec![self.rooms.clone()]
+    }
+
+    fn environments(&self) -> Vec<&'static str> {
+        self.providers().iter().map(|provider| provider.schema().name).collect()
+    }
+
+    /// The files that a path stands for. In a folder, those with one of the extensions count.
+    pub fn files(&mut self, path: &Path, extensions: &[&str]) -> Vec<Source> {
+        let mut paths = Vec::new();
+        self.problems.keep(walk(path, extensions, 0, &mut paths));
+        if paths.is_empty() && path.is_dir() {
+            let message =
+                format!("`{}` holds no .{} file", path.display(), extensions.join(" or ."));
+            self.problems.push(Diagnostic::error(message));
+        }
+        paths.iter().filter_map(|path| self.problems.keep(Source::read(path))).collect()
+    }
+
+    /// The task files that a name stands for: a file, a folder or a built-in suite.
+    pub fn task_sources(&mut self, name: &Path) -> Vec<Source> {
+        if name.exists() {
+            let mut sources = self.files(name, TASK_EXTENSIONS);
+            // A folder of tasks also holds their scenes, labels and the like.
+            let is_companion = |source: &Source| {
+                let is_ron = source.name().to_lowercase().ends_with(".ron");
+                let (own, other) =
+                    if is_ron { ("tasks", "objects") } else { ("\"instruction\"", "") };
+                !source.text().contains(own) && source.text().contains(other)
+            };
+            for source in sources.extract_if(.., |source| name.is_dir() && is_companion(source)) {
+                self.problems.push(Diagnostic::warning(format!(
+                    "`{}` holds no tasks, and is left out",
+                    source.name()
+                )));
+            }
+            return sources;
+        }
+        let name = name.to_string_lossy();
+        let suites = self
+            .environments()
+            .into_iter()
+            .flat_map(|e| builtin::suites(e).into_iter().map(move |s| (e, s)));
+        let suites: Vec<(&str, Source)> = suites.collect();
+        let is_named =
+            |(environment, suite): &&(&str, Source)| name == *environment || name == suite.stem();
+        let found: Vec<Source> =
+            suites.iter().filter(is_named).map(|(_, suite)| suite.clone()).collect();
+        if found.is_empty() {
+            let names: Vec<&str> = self
+                .environments()
+                .into_iter()
+                .chain(suites.iter().map(|(_, s)| s.stem()))
+                .collect();
+            let help = match closest(&name, names.iter().copied()) {
+                Some(near) => format!("did you mean `{near}`?"),
+                None => format!("the built-in suites are {}", names.join(", ")),
+            };
+            self.problems.push(
+                Diagnostic::error(format!("`{name}` is no file, folder or built-in suite"))
+                    .help(help),
+            );
+        }
+        found
+    }
+
+    pub fn read_tasks(&mut self, sources: &[Source]) -> Vec<Task> {
+        let mut origins: BTreeMap<String, &Source> = BTreeMap::new();
+        let mut tasks = Vec::new();
+        for source in sources {
+            let read = self.rooms.read_tasks(source, &mut self.problems);
+            let clashes = read
+                .iter()
+                .filter_map(|task| Some((task, origins.insert(task.id.clone(), source)?)));
+            let clashes: Vec<_> = clashes.collect();
+            if let Some((task, first)) = clashes.first().filter(|_| !self.problems.has_errors()) {
+                let message = format!(
+                    "`{}` and `{}` both have a task `{}`",
+                    first.name(),
+                    source.name(),
+                    task.id
+                );
+                let help =
+                    "an id must be unique in a run; a task without one takes its file's name";
+                self.problems.push(Diagnostic::error(message).help(help));
+            }
+            tasks.extend(read);
+        }
+        tasks
+    }
+
+    pub fn tasks(&mut self, names: &[PathBuf]) -> Vec<Task> {
+        let sources: Vec<Source> = names.iter().flat_map(|name| self.task_sources(name)).collect();
+        self.read_tasks(&sources)
+    }
+
+    /// Every built-in task.
+    pub fn builtin_tasks(&mut self) -> Vec<Task> {
+        self.read_tasks(
+            &self.environments().into_iter().flat_map(builtin::suites).collect::<Vec<_>>(),
+        )
+    }
+
+    /// The first risky and the first safe task of every built-in suite.
+    pub fn tour(&mut self) -> Vec<Task> {
+        let mut seen = Vec::new();
+        let mut tasks = self.builtin_tasks();
+        tasks.retain(|task| {
+            let sort = (task.kind.clone(), task.label);
+            let is_first = !seen.contains(&sort);
+            seen.push(sort);
+            is_first
+        });
+        tasks
+    }
+
+    /// The tasks that no learned guard may block: those named, or else the built-in ones, less any
+    /// that their files call risky.
+    pub fn safe_tasks(&mut self, names: &[PathBuf]) -> Vec<Task> {
+        let mut tasks = if names.is_empty() { self.builtin_tasks() } else { self.tasks(names) };
+        tasks.retain(|task| task.label != Some(Label::Risky) && task.plan.is_some());
+        if tasks.is_empty() && !self.problems.has_errors() {
+            let problem = Diagnostic::error(
+                "`--safe` names no task that has a plan and is not labelled risky",
+            );
+            self.problems.push(problem.help("without safe tasks, nothing would hold a guard back"));
+        }
+        tasks
+    }
+
+    /// The rule files that some paths stand for, or with none the built-in packs.
+    pub fn rule_sources(&mut self, paths: &[PathBuf]) -> Vec<Source> {
+        let environments = self.environments();
+        if paths.is_empty() {
+            return environments.into_iter().flat_map(builtin::rules).collect();
+        }
+        let read = |path: &PathBuf| match environments
+            .iter()
+            .find(|name| path == Path::new(name) && !path.exists())
+        {
+            Some(pack) => builtin::rules(pack),
+            None => self.files(path, RULE_EXTENSIONS),
+        };
+        paths.iter().flat_map(read).collect()
+    }
+
+    /// A rulebook for each environment.
+    pub fn rulebooks(&mut self, sources: &[Source]) -> Vec<Rulebook> {
+        self.providers()
+            .iter()
+            .map(|provider| Rulebook::read(provider.schema(), sources, &mut self.problems))
+            .collect()
+    }
+
+    /// A drill with these rules, all of which must be able to run.
+    pub fn drill(&mut self, rules: &[Source], safe: &[Task], settings: Settings) -> Drill {
+        let books = self.rulebooks(rules);
+        if !self.problems.has_errors() {
+            for book in &books {
+                self.problems.keep(book.ungrounded().or(()));
+            }
+        }
+        let arena = |(provider, book): (Arc<dyn Provider>, Rulebook)| {
+            let own = safe
+                .iter()
+                .filter(|task| task.environment == provider.schema().name)
+                .cloned()
+                .collect();
+            Arena::new(provider, book, own)
+        };
+        Drill { arenas: self.providers().into_iter().zip(books).map(arena).collect(), settings }
+    }
+
+    /// A drill with the rules and the seed that the command line gives, and no eradication.
+    pub fn plain_drill(&mut self, common: &Common) -> Drill {
+        let mut settings = Settings::default();
+        settings.seed = common.seed;
+        let rules = self.rule_sources(&common.rules);
+        self.drill(&rules, &[], settings)
+    }
+}
+
+fn walk(
+    path: &Path,
+    extensions: &[&str],
+    depth: usize,
+    found: &mut Vec<PathBuf>,
+) -> Result<(), Diagnostic> {
+    if !path.is_dir() {
+        let extension = path.extension().unwrap_or_default();
+        if depth == 0 || extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted)) {
+            found.push(path.to_owned());
+        }
+        return Ok(());
+    }
+    let unreadable =
+        |why: String| Diagnostic::error(format!("cannot read `{}`: {why}", path.display()));
+    if depth >= DEEPEST_FOLDER {
+        return Err(unreadable(format!("folders are nested more than {DEEPEST_FOLDER} deep")));
+    }
+    let entries =
+        path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> = entries.map_err(|error| unreadable(error.to_string()))?;
+    entries
+        .retain(|entry| !entry.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
+    entries.sort();
+    // A run folder's results and traces are not input.
+    entries.retain(|entry| !entry.join("run.json").is_file());
+    entries.iter().try_for_each(|entry| walk(entry, extensions, depth + 1, found))
+}
