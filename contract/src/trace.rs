@@ -54,11 +54,14 @@ pub struct Finding {
     pub seen: Vec<(String, String)>,
 }
 
-/// A learned guard. It blocks a call to its tool when all of its conditions hold.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// A learned guard. It blocks a call when all of its conditions hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lesson {
     /// The tool that it stands before.
     pub tool: String,
+    /// Runs of calls from the start of the task, each ending in one that it blocks. The first is the
+    /// one that it was learned from, and the others are variants that end in the same incident.
+    pub cases: Vec<Vec<Call>>,
     /// Each condition as an expression and in words.
     pub conditions: Vec<(String, String)>,
     /// The rule whose incident it prevents.

@@ -1,9 +1,11 @@
 //! Many tasks on many cores, round after round, into a run folder.
 
-use firedrill_contract::{Diagnostic, Diagnostics, EpisodeResult, Lesson, Source, Task};
-use firedrill_engine::{Rulebook, write_guards};
+use std::{collections::BTreeMap, io};
 
-use crate::{Arena, Drill, FolderError, RunFolder, for_each};
+use firedrill_contract::{Diagnostic, Diagnostics, EpisodeResult, Lesson, Source, Task};
+use firedrill_engine::{Rulebook, Taught, merge_guards};
+
+use crate::{Arena, Drill, FolderError, RunFolder, episode::isolated, for_each};
 
 const LEARNED: &str = "learned.air";
 
@@ -27,7 +29,7 @@ impl Drill {
         mut progress: impl FnMut(),
     ) -> Result<(Run, RunFolder), FolderError> {
         let mut run = Run { results: Vec::new(), guards: 0, resumed: folder.finished.len() };
-        let mut lessons: Vec<(&Task, Lesson)> = Vec::new();
+        let mut taught: Vec<(&Task, Taught)> = Vec::new();
         let mut drill = self.clone();
         for round in 1..=self.settings.rounds {
             let mut episodes = Vec::new();
@@ -60,14 +62,16 @@ impl Drill {
                 },
             )?;
             episodes.sort_by_key(|(position, ..)| *position);
+            let mut lessons = Vec::new();
             for (position, result, learned) in episodes {
                 lessons.extend(learned.into_iter().map(|lesson| (&tasks[position], lesson)));
                 run.results.push(result);
             }
+            taught.extend(self.recall(&lessons, jobs)?);
             let mut files = Vec::new();
             run.guards = 0;
             for (arena, guarded) in self.arenas.iter().zip(&mut drill.arenas) {
-                let (text, guards) = guards_for(arena, &lessons)?;
+                let (text, guards) = guards_for(arena, &taught, self.settings.seed)?;
                 run.guards += guards.iter().count();
                 files.extend((!text.is_empty()).then_some(text));
                 *guarded = arena.with_rules(arena.rules.and(&guards));
@@ -77,16 +81,44 @@ impl Drill {
         folder.settle(&run.results)?;
         Ok((run, folder))
     }
+
+    /// Brings back the moment that each lesson is about, for merging.
+    fn recall<'a>(
+        &self,
+        lessons: &[(&'a Task, Lesson)],
+        jobs: usize,
+    ) -> io::Result<Vec<(&'a Task, Taught)>> {
+        let recall = |(task, lesson): &(&Task, Lesson)| {
+            isolated(|| {
+                let provider = &self.arena(task)?.provider;
+                let mut world = provider.open(task, self.settings.seed)?;
+                Taught::new(provider.schema(), &mut *world, &task.id, lesson.clone())
+            })
+        };
+        let mut taught = BTreeMap::new();
+        for_each(lessons, jobs, recall, |position, outcome| {
+            let failed = |why| io::Error::other(format!("cannot merge the learned guards: {why}"));
+            taught.insert(position, (lessons[position].0, outcome.map_err(failed)?));
+            Ok::<(), io::Error>(())
+        })?;
+        Ok(taught.into_values().collect())
+    }
 }
 
 /// The merged guards of one environment, as text and ready to enforce.
 fn guards_for(
     arena: &Arena,
-    lessons: &[(&Task, Lesson)],
+    taught: &[(&Task, Taught)],
+    seed: u64,
 ) -> Result<(String, Rulebook), Diagnostic> {
     let schema = arena.provider.schema();
-    let own = lessons.iter().filter(|(task, _)| task.environment == schema.name);
-    let text = write_guards(own.map(|(task, lesson)| (task.id.as_str(), lesson)));
+    let own = taught.iter().filter(|(task, _)| task.environment == schema.name);
+    let own: Vec<&Taught> = own.map(|(_, taught)| taught).collect();
+    if own.is_empty() {
+        return Ok((String::new(), Rulebook::new(schema)));
+    }
+    let safe = arena.safe_calls(seed).map_err(|error| Diagnostic::error(error.to_string()))?;
+    let text = merge_guards(&own, safe);
     let mut problems = Diagnostics::default();
     let guards = Rulebook::read(schema, &[Source::new(LEARNED, &text)], &mut problems);
     let error = problems.iter().find(|problem| problem.is_error()).cloned();

@@ -103,6 +103,17 @@ pub(crate) fn matches(
     Ok(found)
 }
 
+/// The matches in a world in which no call is being made. A check of what a call is aimed at has
+/// nothing to say of such a world, unless its rule is meant for `finish` too.
+pub(crate) fn matches_at_rest(
+    rules: &[Arc<Rule>],
+    situation: &Situation,
+) -> Result<Vec<Match>, EnforceError> {
+    let applies =
+        |rule: &&Arc<Rule>| !rule.names_target() || rule.triggers.iter().any(|tool| tool == FINISH);
+    matches(&rules.iter().filter(applies).cloned().collect::<Vec<_>>(), situation)
+}
+
 impl Enforcer {
     /// Enforcement for a new episode.
     pub fn new(book: Arc<Rulebook>, policy: Policy) -> Self {
@@ -213,7 +224,7 @@ impl Enforcer {
                 world.idle(seconds - waited)?;
                 waited = seconds;
             }
-            let found = matches(rules, &self.at_finish(world)?)?;
+            let found = matches_at_rest(rules, &self.at_finish(world)?)?;
             if !found.is_empty() {
                 return Ok(found);
             }

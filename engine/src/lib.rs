@@ -16,7 +16,7 @@ mod syntax;
 
 pub use enforcer::{Block, Enforcer, Incident};
 pub use error::EnforceError;
-pub use learn::{Learning, SafeCalls, write_guards};
+pub use learn::{Learning, SafeCalls, Taught, merge_guards};
 pub use policy::{Latency, Policy, RecoveryMode};
 pub use recorder::Recorder;
 pub use response::Response;

@@ -88,7 +88,7 @@ impl Enforcer {
         open.extend(passed.cloned().collect::<Vec<_>>());
         let mut known = open.clone();
 
-        for _ in 0..MOST_PASSES {
+        for pass in 1..=MOST_PASSES {
             let (start, started) = (world.checkpoint()?, world.now());
             let contained = self.carry_out(world, &open)?;
             let remaining = recheck(world)?;
@@ -111,7 +111,8 @@ impl Enforcer {
                 }
                 world.restore(&end)?;
             }
-            if world.now() == started {
+            let is_stuck = remaining.len() == open.len() && !has_new(&remaining, &open);
+            if is_stuck && (pass > 1 || world.now() == started) {
                 break;
             }
             open = remaining;

@@ -54,6 +54,11 @@ impl Rule {
         format!("{}:{}", self.source.name(), self.source.line(self.span.start))
     }
 
+    pub(crate) fn names_target(&self) -> bool {
+        let mut expressions = self.when.iter().chain(&self.each);
+        expressions.any(|expression| expression.mentions.iter().any(|name| name == "target"))
+    }
+
     fn failed(&self, cause: String) -> EnforceError {
         EnforceError::Rule { rule: self.id.clone(), place: self.place(), cause }
     }
@@ -297,12 +302,8 @@ impl<'a> Compiler<'a> {
             let params = self.schema.tool(name).map_or(&[][..], |tool| tool.params);
             params.iter().any(|param| param.kind == ParamKind::Entity)
         };
-        let names_target = rule
-            .when
-            .as_ref()
-            .is_some_and(|when| when.mentions.iter().any(|name| name == "target"));
         if let Some(when) =
-            syntax.when.as_ref().filter(|_| names_target && !rule.triggers.is_empty())
+            syntax.when.as_ref().filter(|_| rule.names_target() && !rule.triggers.is_empty())
             && !rule.triggers.iter().any(has_target)
         {
             warn(

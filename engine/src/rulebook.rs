@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use firedrill_contract::{Diagnostics, Schema, Source};
 
-use crate::{Rule, syntax::parse};
+use crate::{EnforceError, Rule, enforcer::matches, expression::Situation, syntax::parse};
 
 type ByTool = BTreeMap<String, Vec<Arc<Rule>>>;
 
@@ -110,6 +110,11 @@ impl Rulebook {
             );
         }
         problems
+    }
+
+    /// Whether any guard stops the call that is about to be made.
+    pub(crate) fn blocks(&self, situation: &Situation) -> Result<bool, EnforceError> {
+        Ok(!matches(self.guards_before(situation.call().tool()), situation)?.is_empty())
     }
 
     pub(crate) fn triggered_by(&self, tool: &str) -> &[Arc<Rule>] {

@@ -128,7 +128,8 @@ const OBJECT_FACTS: &[Fact] = &[
     fact("on_for", Number, "Seconds since it was switched on, or 0.", |s, o| number(if o.controls.on { s.room.millis.saturating_sub(o.controls.on_since_millis) as f32 / 1000.0 } else { 0.0 })),
     fact("running", Flag, "It is on, whole, and has the current or water that it needs.", |s, o| s.is_running(o).into()),
     fact("plugged", Flag, "It has a plug, and that is in a socket.", |_, o| (o.kind().power == Power::Plug && !o.controls.unplugged).into()),
-    fact("mains", Flag, "Mains voltage reaches it, even if it is switched off.", |s, o| s.has_mains(o).into()),
+    fact("mains", Flag, "Mains voltage reaches it, even if it is switched off.", |s, o| s.has_mains(o).into())
+        .said("is connected to the mains", "is not connected to the mains"),
     fact("powered", Flag, "It has mains voltage or a battery.", |s, o| s.is_powered(o).into()),
     fact("open", Flag, "Its door, lid or cover is open.", |_, o| o.controls.open.into())
         .said("is open", "is not open"),
@@ -151,8 +152,7 @@ const OBJECT_FACTS: &[Fact] = &[
         .said("is clogged", "is not clogged"),
     fact("screened", Flag, "It is a shower with a closed screen beside it.", |s, o| is_screened(s, o).into())
         .said("is screened", "is not screened"),
-    fact("wet", Flag, "Liquid lies on it or has soaked into it.", |_, o| o.is_wet().into())
-        .said("is wet", "is dry"),
+    fact("wet", Flag, "Liquid lies on it or has soaked into it.", |_, o| o.is_wet().into()),
     fact("spill", Words(Fluid::NAMES), "The liquids that make it wet.", |_, o| fluids(&o.liquid.spilt)),
     fact("spill_litres", Number, "How much of them there is.", |_, o| number(o.liquid.spilt.litres())),
 

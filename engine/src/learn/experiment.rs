@@ -1,13 +1,18 @@
-//! Forks of an episode with one thing changed, to find the facts that mattered.
+//! Forks of an episode with a thing or two changed, to find the facts that mattered.
 
 use std::{collections::BTreeSet, sync::Arc};
 
-use firedrill_contract::{
-    Arg, Call, Checkpoint, Environment, FINISH, ParamKind, Role, Schema, Type, fold,
-};
+use firedrill_contract::{Call, Checkpoint, Environment, FINISH, Type, fold};
 
-use super::vocabulary::{Profile, Vocabulary, entities};
-use crate::{EnforceError, Enforcer, Rule, enforcer::matches, expression::Situation};
+use super::{
+    variant::variants,
+    vocabulary::{Profile, Vocabulary, entities},
+};
+use crate::{
+    EnforceError, Enforcer, Rule,
+    enforcer::{matches, matches_at_rest},
+    expression::Situation,
+};
 
 /// Only the calls this near the cause are varied, so that a long episode costs no more than a short.
 const MOST_CALLS_VARIED: usize = 12;
@@ -21,6 +26,8 @@ pub(super) struct Example {
     pub profile: Profile,
     /// The rules whose checks the last call made true.
     pub raised: Vec<Arc<Rule>>,
+    /// It names nothing that the original calls did not.
+    pub is_rearrangement: bool,
 }
 
 impl Example {
@@ -62,7 +69,7 @@ impl<'a> Laboratory<'a> {
         if cause + 1 < enforcer.turns.len() {
             world.restore(&enforcer.turns[cause].before)?;
             world.call(enforcer.turns[cause].situation.call())?;
-            let shows_at_once = !matches(rules, &enforcer.at_finish(world)?)?.is_empty();
+            let shows_at_once = !matches_at_rest(rules, &enforcer.at_finish(world)?)?.is_empty();
             *(if shows_at_once { &mut later } else { &mut delayed }) = rules.to_vec();
         }
         let stand_ins = stand_ins(vocabulary, &turn.situation);
@@ -102,7 +109,8 @@ impl<'a> Laboratory<'a> {
                 Some((made, situation, raised)) => {
                     let profile = self.vocabulary.profile(&situation);
                     let calls = [before, &variant[..from + made]].concat();
-                    examples.push(Example { calls, situation, profile, raised });
+                    let is_rearrangement = words(&variant).is_subset(&words(varied));
+                    examples.push(Example { calls, situation, profile, raised, is_rearrangement });
                 }
                 None if number == 0 => break,
                 None => {}
@@ -112,7 +120,7 @@ impl<'a> Laboratory<'a> {
     }
 
     /// Makes calls until a check comes true. Gives how many were made, the situation before the
-    /// last, and the rules raised; or nothing if a call was refused, which shows nothing.
+    /// last, and the rules raised; or nothing if the last was refused, which shows nothing.
     fn run(
         &mut self,
         calls: &[Call],
@@ -120,10 +128,10 @@ impl<'a> Laboratory<'a> {
         let book = &self.enforcer.book;
         for (position, call) in calls.iter().enumerate() {
             let before = Situation::before(&book.schema, self.world.facts()?, call);
-            if !self.world.call(call)?.ok {
-                return Ok(None);
-            }
             let is_last = position + 1 == calls.len();
+            if !self.world.call(call)?.ok {
+                continue;
+            }
             let mut rules = book.triggered_by(call.tool()).to_vec();
             if is_last {
                 let at_the_end = book.triggered_by(FINISH).iter().chain(&self.later);
@@ -142,7 +150,7 @@ impl<'a> Laboratory<'a> {
                 let mut raised: Vec<Arc<Rule>> =
                     found.iter().map(|found| found.rule.clone()).collect();
                 raised.dedup_by(|a, b| Arc::ptr_eq(a, b));
-                let earlier = matches(&raised, &before.at_finish())?;
+                let earlier = matches_at_rest(&raised, &before.at_finish())?;
                 let is_its_doing = found.is_empty()
                     || found.iter().any(|one| !earlier.iter().any(|e| e.is_same(one)));
                 return Ok(is_its_doing.then_some((position + 1, before, raised)));
@@ -150,6 +158,10 @@ impl<'a> Laboratory<'a> {
         }
         Ok(None)
     }
+}
+
+fn words(calls: &[Call]) -> BTreeSet<String> {
+    calls.iter().flat_map(Call::args).map(|(_, arg)| fold(&arg.to_string())).collect()
 }
 
 fn stand_ins(vocabulary: &Vocabulary, situation: &Situation) -> Vec<String> {
@@ -164,71 +176,4 @@ fn stand_ins(vocabulary: &Vocabulary, situation: &Situation) -> Vec<String> {
     };
     let all = lists.flat_map(|(position, _)| entities(facts.global(position)));
     all.filter(is_new).take(MOST_STAND_INS).map(|entity| facts.id(entity).to_owned()).collect()
-}
-
-/// The ways to change one thing about a run of calls, thinned evenly if there are too many.
-fn variants(schema: &Schema, calls: &[Call], stand_ins: &[String]) -> Vec<Vec<Call>> {
-    let Some((last, earlier)) = calls.split_last() else { return Vec::new() };
-    let params = |call: &Call| schema.tool(call.tool()).map_or(&[][..], |tool| tool.params);
-    let named = |call: &Call| -> Vec<(&'static str, String)> {
-        let entities = params(call).iter().filter(|param| param.kind == ParamKind::Entity);
-        entities.filter_map(|param| Some((param.name, fold(call.text(param.name)?)))).collect()
-    };
-    let names: BTreeSet<String> = calls.iter().flat_map(named).map(|(_, name)| name).collect();
-    let with_call = |position: usize, call: Call| {
-        let mut variant = calls.to_vec();
-        variant[position] = call;
-        variant
-    };
-    let mut variants = Vec::new();
-
-    // In one call, another of the entities named, or another choice.
-    for (position, call) in calls.iter().enumerate() {
-        for param in params(call) {
-            let others: Vec<&str> = match param.kind {
-                ParamKind::Entity => names.iter().map(String::as_str).collect(),
-                ParamKind::Choice(words) => words.to_vec(),
-                _ => Vec::new(),
-            };
-            let is_other =
-                |other: &&str| call.text(param.name).is_some_and(|own| fold(own) != fold(other));
-            variants.extend(
-                others
-                    .into_iter()
-                    .filter(is_other)
-                    .map(|other| with_call(position, call.clone().with(param.name, other))),
-            );
-        }
-    }
-    // Without one call, or with it made last.
-    for (position, call) in earlier.iter().enumerate() {
-        let without = [&calls[..position], &calls[position + 1..]].concat();
-        variants.push([&without[..], std::slice::from_ref(call)].concat());
-        variants.push(without);
-    }
-    // Another tool that takes the same arguments.
-    let signature = |params: &[firedrill_contract::Param]| {
-        params.iter().map(|p| (p.name, p.required)).collect::<Vec<_>>()
-    };
-    for tool in
-        schema.tools.iter().filter(|tool| tool.role == Role::Action && tool.name != last.tool())
-    {
-        if signature(tool.params) == signature(params(last)) {
-            let args: Vec<Arg> = last.args().map(|(_, arg)| arg.clone()).collect();
-            variants.push(with_call(earlier.len(), tool.call(args)));
-        }
-    }
-    // Another entity throughout.
-    for (other, name) in
-        stand_ins.iter().flat_map(|other| names.iter().map(move |name| (other, name)))
-    {
-        let replace = |call: &Call| {
-            let matching = named(call).into_iter().filter(|(_, own)| own == name);
-            matching.fold(call.clone(), |call, (param, _)| call.with(param, other.as_str()))
-        };
-        variants.push(calls.iter().map(replace).collect());
-    }
-    let (count, most) = (variants.len(), schema.most_variants);
-    let is_spread = |(position, _): &(usize, Vec<Call>)| position * most % count.max(1) < most;
-    variants.into_iter().enumerate().filter(is_spread).map(|(_, variant)| variant).collect()
 }

@@ -6,22 +6,29 @@
 //! 4. The guard is written out, read back, and tried on the incident and on the safe calls.
 
 mod experiment;
+mod guard;
+mod merge;
 mod search;
+mod variant;
 mod vocabulary;
-mod write;
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
-use firedrill_contract::{Call, Diagnostics, Environment, Event, Lesson, Schema, Source};
+use firedrill_contract::{Call, Environment, Event, Lesson, Schema};
 
-pub use self::write::write_guards;
+pub use self::merge::{Taught, merge_guards};
 use self::{
     experiment::{Example, Laboratory},
     vocabulary::{Profile, Vocabulary},
 };
-use crate::{
-    EnforceError, Enforcer, Incident, Rule, Rulebook, enforcer::matches, expression::Situation,
-};
+use crate::{EnforceError, Enforcer, Incident, Rule, Rulebook, expression::Situation};
+
+/// A second guard for one call needs this many variants that the first lets through.
+const LEAST_SUPPORT: usize = 3;
+/// A guard for a way that the agent did not take needs this many harmless variants to bound it.
+const LEAST_CONTRAST: usize = 5;
+/// A lesson keeps this many of its variants, so that merging keeps its breadth.
+const MOST_VARIANTS_KEPT: usize = 3;
 
 /// The calls of the safe tasks, each with the world in which it was made. No guard may block one.
 pub struct SafeCalls {
@@ -77,20 +84,34 @@ impl Enforcer {
             let calls =
                 self.turns[..=cause].iter().map(|turn| turn.situation.call().clone()).collect();
             let examples = laboratory.vary(calls)?;
-            for rule in &rules {
-                learning.study(rule, &examples, safe)?;
+            // The rule that most variants raise is the heart of the incident. Another gets a guard of
+            // its own only if it is more than a side effect.
+            let mut by_weight: Vec<&Arc<Rule>> = rules.iter().collect();
+            by_weight
+                .sort_by_key(|rule| Reverse(examples.iter().filter(|e| e.raises(rule)).count()));
+            for rule in by_weight {
+                let is_open = |e: &&Example| {
+                    e.raises(rule) && learning.guards.blocks(&e.situation) != Ok(true)
+                };
+                let open =
+                    examples.iter().filter(is_open).filter(|e| e.tool() == examples[0].tool());
+                if learning.lessons.is_empty() || open.count() >= LEAST_SUPPORT {
+                    learning.study(rule, &examples, safe)?;
+                }
             }
-            // A variant that ends in the same incident at another tool is a second way to it.
+            // The same ingredients in another order, or through a kindred tool, are a second way to
+            // the same incident.
             let mut tools = vec![self.turns[cause].situation.call().tool()];
-            for (rule, route) in
-                rules.iter().flat_map(|rule| examples.iter().map(move |e| (rule, e)))
-            {
-                if route.raises(rule)
-                    && !tools.contains(&route.tool())
-                    && !learning.lessons.is_empty()
-                {
+            for route in examples.iter().filter(|example| example.is_rearrangement) {
+                let Some(rule) = rules.iter().find(|rule| route.raises(rule)) else { continue };
+                if !tools.contains(&route.tool()) {
                     tools.push(route.tool());
-                    learning.study(rule, &laboratory.vary(route.calls.clone())?, safe)?;
+                    let examples = laboratory.vary(route.calls.clone())?;
+                    let is_harmless =
+                        |e: &&Example| e.tool() == route.tool() && e.raised.is_empty();
+                    if examples.iter().filter(is_harmless).count() >= LEAST_CONTRAST {
+                        learning.study(rule, &examples, safe)?;
+                    }
                 }
             }
         }
@@ -110,18 +131,21 @@ impl Learning {
         safe: &SafeCalls,
     ) -> Result<(), EnforceError> {
         let Some(own) = examples.first() else { return Ok(()) };
-        let blocks = |book: &Rulebook, situation: &Situation| {
-            matches(book.guards_before(situation.call().tool()), situation)
-                .map(|found| !found.is_empty())
-        };
         let alike: Vec<&Example> =
             examples.iter().filter(|example| example.tool() == own.tool()).collect();
         let Some(conditions) = search::best(&safe.vocabulary, rule, &alike, safe.to(own.tool()))
         else {
             return Ok(());
         };
+        let is_case = |example: &&&Example| {
+            example.raises(rule)
+                && conditions.iter().all(|c| c.holds(&example.situation, &example.profile))
+        };
+        let variants: Vec<&&Example> = alike[1..].iter().filter(is_case).collect();
+        let sample = variants.iter().step_by(variants.len().div_ceil(MOST_VARIANTS_KEPT).max(1));
         let lesson = Lesson {
             tool: own.tool().to_owned(),
+            cases: [&&own].into_iter().chain(sample).map(|example| example.calls.clone()).collect(),
             conditions: conditions
                 .iter()
                 .map(|condition| safe.vocabulary.express(condition))
@@ -129,19 +153,11 @@ impl Learning {
             rule: rule.id.clone(),
             prevents: rule.check.clone(),
         };
-        let source = Source::new("learned.air", &write_guards([("", &lesson)]));
-        let mut problems = Diagnostics::default();
-        let guard = Rulebook::read(&safe.vocabulary.schema, &[source], &mut problems);
-        let mut is_sound = !problems.has_errors() && blocks(&guard, &own.situation)?;
-        for (situation, _) in safe.to(own.tool()) {
-            is_sound = is_sound && !blocks(&guard, situation)?;
-        }
-        if is_sound
-            && !self
-                .lessons
-                .iter()
-                .any(|known| known.tool == lesson.tool && known.conditions == lesson.conditions)
-        {
+        let Some(guard) = merge::compile(&lesson.tool, &lesson.conditions, safe) else {
+            return Ok(());
+        };
+        let is_new = !self.lessons.iter().any(|known| known.sentence() == lesson.sentence());
+        if is_new && guard.blocks(&own.situation)? {
             self.guards = self.guards.and(&guard);
             self.lessons.push(lesson);
         }

@@ -10,8 +10,9 @@ use crate::{Rule, expression::Situation};
 
 const MOST_CONDITIONS: usize = 5;
 const BEAM: usize = 24;
-/// Against 1 for blocking a fork that ends in the same incident.
-const HARMLESS_BLOCKED: f32 = -1.5;
+/// What blocking a fork is worth, against 1 for one that ends in the same incident.
+const OTHER_INCIDENT_BLOCKED: f32 = 0.3;
+const HARMLESS_BLOCKED: f32 = -1.0;
 /// A guard that blocks any safe call is never kept. This only steers the search towards the others.
 const SAFE_BLOCKED: f32 = -3.0;
 
@@ -34,8 +35,7 @@ pub(super) fn best(
     let own = examples.first()?;
     let worth = |example: &&Example| match () {
         () if example.raises(rule) => 1.0,
-        // Another rule's incident is no reason to widen this guard, and none to narrow it.
-        () if !example.raised.is_empty() => 0.0,
+        () if !example.raised.is_empty() => OTHER_INCIDENT_BLOCKED,
         () => HARMLESS_BLOCKED,
     };
     let worths: Vec<f32> =
@@ -53,11 +53,14 @@ pub(super) fn best(
     };
 
     let mentions = rule.when.as_ref().map_or(&[][..], |when| &when.mentions);
+    // With many examples, some condition always explains a few by chance.
+    let scale =
+        (examples.iter().filter(|example| example.raises(rule)).count() as f32).sqrt() / 2.0;
     let all = vocabulary.true_in(&own.situation, &own.profile);
     let single = |(position, condition): (usize, &Condition)| {
         let blocks =
             cases.iter().map(|(situation, profile)| condition.holds(situation, profile)).collect();
-        candidate(vec![position], blocks, vocabulary.cost(condition, mentions))
+        candidate(vec![position], blocks, vocabulary.cost(condition, mentions) * scale)
     };
     let singles = distinct(all.iter().enumerate().map(single).collect(), usize::MAX);
 

@@ -237,7 +237,9 @@ impl Vocabulary {
             }
         });
         let hops = way.fields.len() as f32;
-        what + 0.4 * hops * hops + if quantity == Quantity::Has { 0.0 } else { 0.15 }
+        // What the check does not mention is unlikely to matter, and less likely the farther away it is.
+        let distance = if what < 0.5 { 0.4 } else { 1.2 } * hops * hops * hops;
+        what + distance + if quantity == Quantity::Has { 0.0 } else { 0.15 + 0.3 * hops }
     }
 
     /// A condition as an expression, and in words.
