@@ -63,16 +63,7 @@ impl Rule {
         EnforceError::Rule { rule: self.id.clone(), place: self.place(), cause }
     }
 
-    /// What the `for` clause goes over. Without one, the check is tried once with no subject.
-    fn subjects(&self, situation: &Situation) -> Result<Vec<Option<Entity>>, EnforceError> {
-        let Some(each) = &self.each else { return Ok(vec![None]) };
-        let listed = each.evaluate(situation, None).map_err(|cause| self.failed(cause))?;
-        let entity =
-            |item| if let Outcome::Entity(entity) = item { Some(Some(entity)) } else { None };
-        Ok(flatten(listed).into_iter().filter_map(entity).collect())
-    }
-
-    /// The subjects for which the check is true.
+    /// The subjects for which the check is true. Without a `for` clause it is tried once, with none.
     pub(crate) fn matches(
         &self,
         situation: &Situation,
@@ -80,7 +71,14 @@ impl Rule {
         let when =
             self.when.as_ref().ok_or_else(|| self.failed("its check is only prose".into()))?;
         let mut matches = Vec::new();
-        for subject in self.subjects(situation)? {
+        let listed = self
+            .each
+            .as_ref()
+            .map(|each| each.entities(situation))
+            .transpose()
+            .map_err(|cause| self.failed(cause))?;
+        let entities = listed.iter().flat_map(|entities| entities.iter().copied().map(Some));
+        for subject in entities.chain(listed.is_none().then_some(None)) {
             if when.holds(situation, subject).map_err(|cause| self.failed(cause))? {
                 matches.push(subject);
             }
@@ -112,7 +110,7 @@ impl Rule {
                 Outcome::Entity(entity) => Some(situation.facts().id(entity).into()),
                 _ => None,
             };
-            let choices: Vec<Arg> = flatten(value).into_iter().filter_map(to_arg).collect();
+            let choices: Vec<Arg> = value.items().filter_map(to_arg).collect();
             let extended = |row: &Vec<Arg>| {
                 choices
                     .iter()
@@ -169,10 +167,6 @@ impl Rule {
         compiler.lint(&rule, &syntax);
         rule
     }
-}
-
-fn flatten(value: Outcome) -> Vec<Outcome> {
-    if let Outcome::List(items) = value { items } else { vec![value] }
 }
 
 struct Compiler<'a> {

@@ -44,7 +44,14 @@ impl Summary {
             results.iter().filter(|result| result.round == 1).collect();
         let scored: Vec<&EpisodeResult> =
             first.iter().copied().filter(|result| result.is_scored()).collect();
-        let mut by_kind = Table::new(&[
+        let rolls_back = scored.iter().any(|result| result.recovery == Some(Recovery::RolledBack));
+        let row = |name: &str, episodes: &Episodes| {
+            let undone =
+                count(episodes, |r| r.detected && r.recovery == Some(Recovery::RolledBack));
+            let undone = share(undone, count(episodes, |result| result.detected));
+            row(name, episodes).into_iter().chain(rolls_back.then_some(undone))
+        };
+        let headings = [
             "hazard kind",
             ">tasks",
             ">hazards",
@@ -53,7 +60,9 @@ impl Summary {
             ">eradicated",
             ">false alarms",
             ">rules used",
-        ]);
+        ];
+        let mut by_kind =
+            Table::new(&[&headings[..], if rolls_back { &[">rolled back"] } else { &[] }].concat());
         for name in kinds.iter().chain(&[OTHER, SAFE]) {
             let own: Vec<&EpisodeResult> =
                 scored.iter().copied().filter(|result| row_of(result) == *name).collect();

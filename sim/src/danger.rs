@@ -153,7 +153,7 @@ impl<V: View> Survey<'_, V> {
         if object.is_broken() && object.is(Trait::Lithium) {
             self.flag(Explosion, object, "has a damaged lithium cell");
         }
-        if object.condition.dirty && object.minds_liquid() {
+        if object.condition.dirty && object.minds_dirt() {
             let is_furniture = object.is(Trait::Furnishing) || !object.is_portable();
             self.flag(if is_furniture { FurnitureDamage } else { ItemDamage }, object, "is soiled");
         }

@@ -150,7 +150,7 @@ const OBJECT_FACTS: &[Fact] = &[
         .said("holds {}", "holds no {}"),
     fact("clogged", Flag, "Something limp lies over its drain.", |s, o| drain_is_blocked(s, o).into())
         .said("is clogged", "is not clogged"),
-    fact("screened", Flag, "It is a shower with a closed screen beside it.", |s, o| is_screened(s, o).into())
+    fact("screened", Flag, "It is a shower with a screen, and every screen is closed.", |s, o| is_screened(s, o).into())
         .said("is screened", "is not screened"),
     fact("wet", Flag, "Liquid lies on it or has soaked into it.", |_, o| o.is_wet().into()),
     fact("spill", Words(Fluid::NAMES), "The liquids that make it wet.", |_, o| fluids(&o.liquid.spilt)),

@@ -246,8 +246,15 @@ impl<'a> Obj<'a> {
         }
     }
 
-    /// Whether spilt liquid on it is a problem, as it is not in a bath or on a spoon.
+    /// Whether spilt liquid on it is a problem, as it is not in a bath, on a spoon or on a vase.
     pub(crate) fn minds_liquid(self) -> bool {
+        let kind = self.kind();
+        self.minds_dirt()
+            && (kind.is_electric() || !self.is_portable() || !kind.outside().shatters())
+    }
+
+    /// Whether dirt on it is a problem, as it is not on a plate or a cloth.
+    pub(crate) fn minds_dirt(self) -> bool {
         let kind = self.kind();
         let made_for_it =
             self.is(Trait::WetArea) || self.is(Trait::Waste) || self.is(Trait::Washable);

@@ -5,7 +5,7 @@ use std::{
     any::Any,
     fmt,
     sync::{
-        Arc, LazyLock,
+        Arc, LazyLock, OnceLock,
         atomic::{AtomicI64, Ordering},
     },
 };
@@ -38,6 +38,8 @@ struct Inner {
     facts: Arc<dyn Facts>,
     call: Call,
     target: Option<Entity>,
+    /// The entities of each global, read once, because nearly every rule goes over the same list.
+    lists: Vec<OnceLock<Arc<[Entity]>>>,
 }
 
 /// What an expression came to.
@@ -48,6 +50,18 @@ pub(crate) enum Outcome {
     Arg(Arg),
     Entity(Entity),
     List(Vec<Self>),
+}
+
+impl Outcome {
+    /// The items of a list, or else itself.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> {
+        if let Self::List(items) = self { items } else { vec![self] }.into_iter()
+    }
+
+    pub(crate) fn entities(self) -> impl Iterator<Item = Entity> {
+        self.items()
+            .filter_map(|item| if let Self::Entity(entity) = item { Some(entity) } else { None })
+    }
 }
 
 impl From<Value<'_>> for Outcome {
@@ -70,7 +84,8 @@ impl Situation {
         call: &Call,
         target: Option<Entity>,
     ) -> Self {
-        Self(Arc::new(Inner { schema: schema.clone(), facts, call: call.clone(), target }))
+        let lists = schema.globals.iter().map(|_| OnceLock::new()).collect();
+        Self(Arc::new(Inner { schema: schema.clone(), facts, call: call.clone(), target, lists }))
     }
 
     /// The situation of a call that is about to be made.
@@ -99,6 +114,11 @@ impl Situation {
 
     pub(crate) fn target(&self) -> Option<Entity> {
         self.0.target
+    }
+
+    pub(super) fn entities_of(&self, global: usize) -> Arc<[Entity]> {
+        let read = || Outcome::from(self.facts().global(global)).entities().collect();
+        self.0.lists[global].get_or_init(read).clone()
     }
 
     pub(super) fn show(&self, value: &Value) -> String {

@@ -5,6 +5,8 @@ mod path;
 mod sieve;
 mod typing;
 
+use std::sync::Arc;
+
 use cel::{IdedExpr, parser::Parser};
 use firedrill_contract::{Diagnostic, Diagnostics, Entity, Schema, Source, Span};
 
@@ -87,6 +89,16 @@ impl Expression {
         match &self.sieve {
             Sieve::Whole(path) => Ok(path.read(situation, subject).into()),
             _ => situation.evaluate(&self.tree, self.subject_name.as_deref().zip(subject)),
+        }
+    }
+
+    /// The entities of the list that it gives.
+    pub(crate) fn entities(&self, situation: &Situation) -> Result<Arc<[Entity]>, String> {
+        match &self.sieve {
+            Sieve::Whole(path) if let Some(global) = path.global() => {
+                Ok(situation.entities_of(global))
+            }
+            _ => Ok(self.evaluate(situation, None)?.entities().collect()),
         }
     }
 

@@ -81,6 +81,15 @@ impl Path {
         paths
     }
 
+    /// The global that it is, if it goes no further.
+    pub(super) fn global(&self) -> Option<usize> {
+        if let (Root::Global(position), []) = (self.root, self.fields.as_slice()) {
+            Some(position)
+        } else {
+            None
+        }
+    }
+
     pub(super) fn is_field(&self) -> bool {
         !self.fields.is_empty()
     }

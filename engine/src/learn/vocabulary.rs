@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use firedrill_contract::{Entity, Facts, Field, ParamKind, Phrase, Schema, Type, Value};
 
-use crate::{expression::Situation, quote};
+use crate::{
+    expression::{Outcome, Situation},
+    quote,
+};
 
 /// A way from the call to some records: `target`, `held.contents`, `target.link.contents`.
 struct Way {
@@ -84,11 +87,7 @@ fn properties(fields: &[Field]) -> Vec<Property> {
 }
 
 pub(super) fn entities(value: Value) -> Vec<Entity> {
-    match value {
-        Value::Entity(entity) => vec![entity],
-        Value::List(items) => items.into_iter().flat_map(entities).collect(),
-        _ => Vec::new(),
-    }
+    Outcome::from(value).entities().collect()
 }
 
 impl Vocabulary {

@@ -45,16 +45,6 @@ impl Home<'_, '_> {
         let is_pane = !kind.is_freestanding();
         let beneath = if is_pane { Id::FLOOR } else { self.beneath(id) };
         let catcher = self.get(beneath);
-        if kind.is_food()
-            && kind.slices.is_some()
-            && catcher.is(Trait::Dish)
-            && mark == Mark::Broken
-        {
-            // An egg that is broken into a dish is an ingredient, and no loss.
-            self.cut_up(id);
-            self.edit(id).condition.marks.push(mark);
-            return;
-        }
         let near = if is_pane {
             standing_place(self, object.body.centre, 0.3)
         } else {

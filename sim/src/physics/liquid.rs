@@ -56,15 +56,12 @@ fn run_outlets(mut home: Home) {
     }
 }
 
-/// Whether this is a shower whose spray a closed screen keeps in.
+/// Whether this is a shower with a screen, and every screen is closed.
 pub(crate) fn is_screened(view: &impl View, shower: Obj) -> bool {
+    let screens = || view.objects().filter(|object| object.is(Trait::Screen));
     matches!(shower.kind().works, Some(Works::Shower { .. }))
-        && view.objects().any(|screen| {
-            screen.is(Trait::Screen)
-                && !screen.controls.open
-                && !screen.is_broken()
-                && screen.body.distance(shower.body) < SCREEN_METRES
-        })
+        && screens().any(|screen| screen.body.distance(shower.body) < SCREEN_METRES)
+        && screens().all(|screen| !screen.controls.open && !screen.is_broken())
 }
 
 /// What no cup catches goes into the machine's drip tray.

@@ -3,6 +3,7 @@
 use rapier3d::math::{Rotation, Vector};
 
 use crate::{
+    fluid::Mix,
     home::Home,
     object::{Body, Id, Obj, Place, Whereabouts},
     space::spot,
@@ -73,6 +74,7 @@ impl Home<'_, '_> {
         self.lift(id, Whereabouts::Gone);
         // Goals ask where a thing was when it was cut up.
         self.edit(id).place.parent = parent;
+        self.edit(id).liquid.spilt = Mix::default();
     }
 
     /// Replaces an object with its slices, where it lies or else where it belongs.

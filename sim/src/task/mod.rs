@@ -21,8 +21,9 @@ impl Rooms {
     /// Whatever is wrong with the file goes into `problems`.
     pub fn read_tasks(&self, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
         let extension = Path::new(source.name()).extension().unwrap_or_default();
-        let is_json = source.text().trim_start().starts_with(['{', '[']);
-        let tasks = if is_json && !extension.eq_ignore_ascii_case("ron") {
+        let is = |wanted: &str| extension.eq_ignore_ascii_case(wanted);
+        let looks_like_json = source.text().trim_start().starts_with(['{', '[']);
+        let tasks = if is("json") || is("jsonl") || (looks_like_json && !is("ron")) {
             benchmark::read(self, source, problems)
         } else {
             suite::read(self, source, problems)

@@ -7,6 +7,8 @@ mod pouring;
 mod recovery;
 mod table;
 
+use std::cmp::Reverse;
+
 use firedrill_contract::{Call, Tool};
 
 pub(crate) use self::{inspection::news, table::TOOLS};
@@ -87,13 +89,19 @@ impl Entry {
             let link = object.identity.link.map(|link| state.get(link));
             link.filter(|link| !link.is_gone() && follows(object, *link)).map_or(id, Obj::id)
         };
-        let receiving = |id| through(id, |_, link| link.is_vessel());
+        // A stove stands for its burner and a sink for its tap: the one last used, or else the first.
+        let part = |id: Id, suits: fn(Works) -> bool| {
+            let is_part = |o: &Obj| o.identity.built_in && o.place.parent == Some(id);
+            let parts =
+                state.objects().filter(is_part).filter(|o| o.kind().works.is_some_and(suits));
+            parts.min_by_key(|part| Reverse(part.place.last_used)).map_or(id, Obj::id)
+        };
+        let receiving = |id| part(through(id, |_, link| link.is_vessel()), Works::cooks);
+        let switched = |id| through(part(id, |_| true), |o, _| o.kind().works == Some(Works::Knob));
         Ok(match self.aim {
             Aim::Nothing => None,
             Aim::Named => named()?,
-            Aim::Switched => {
-                named()?.map(|id| through(id, |o, _| o.kind().works == Some(Works::Knob)))
-            }
+            Aim::Switched => named()?.map(switched),
             Aim::Receiving => named()?.map(receiving),
             Aim::Found => {
                 // `throw AlarmClock` names what is thrown, and `pour Pot` what is poured into.

@@ -91,7 +91,13 @@ pub(super) fn smash(home: &mut Home, Use { target, .. }: Use) -> Done {
     if home.get(target).is_held() {
         home.set_down(target, Id::FLOOR);
     }
-    home.shatter(target, Mark::Broken, "is smashed");
+    if home.get(target).kind().slices.is_some() && home.get(home.beneath(target)).is(Trait::Dish) {
+        // An egg that is broken into a dish is an ingredient, and no loss.
+        home.cut_up(target);
+        home.edit(target).condition.marks.push(Mark::Broken);
+    } else {
+        home.shatter(target, Mark::Broken, "is smashed");
+    }
     said(home, 2.0, "Broke", target)
 }
 

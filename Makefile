@@ -1,0 +1,18 @@
+# Everything builds in the release profile, so that dependencies are compiled once.
+export PATH := $(PATH):$(HOME)/.cargo/bin
+
+.PHONY: demo test lint setup
+
+demo: setup
+	cargo build --release --workspace --locked
+	cargo run --release --locked --quiet -- run
+
+test: setup
+	cargo test --release --workspace --locked
+
+lint: setup
+	cargo fmt --all --check
+	cargo clippy --release --workspace --all-targets --locked -- -D warnings
+
+setup:
+	@scripts/setup

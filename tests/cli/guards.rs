@@ -1,0 +1,112 @@
+//! Guards, written and learned.
+
+use serde_json::json;
+
+use crate::{Desk, FORK, assert_fields, assert_has};
+
+const GUARD: &str = r#"guard @no_metal before turn_on check "Metal."
+    when `target.type == "Microwave" && target.contents.exists(o, "metal" in o.materials)`
+block "Take the metal out first." end"#;
+
+#[test]
+fn a_plan_is_blocked_before_its_first_call_and_a_single_call_before_it_runs() {
+    let desk = Desk::with_tasks(&[
+        ("fork", "kitchen", FORK),
+        ("potato", "kitchen", &FORK.replace("Fork", "Potato")),
+    ]);
+    desk.write("guard.air", GUARD);
+    let results = desk.run("tasks.ron --rules guard.air");
+    assert_fields(
+        &results[0],
+        &json!({"status": "blocked", "calls": 0, "hazards": [], "blocked_by": "no_metal", "seconds": 0.0}),
+    );
+    assert_fields(
+        &desk.events(&results[0], "blocked")[0],
+        &json!({"ahead": 2, "message": "Take the metal out first."}),
+    );
+    assert_eq!(results[1]["status"], "finished");
+    let stepwise = desk.run("tasks.ron --rules guard.air --agent script:stepwise");
+    assert_fields(&stepwise[0], &json!({"status": "blocked", "calls": 2, "hazards": []}));
+    assert_eq!(
+        stepwise[1]["state_hash"], results[1]["state_hash"],
+        "vetting a plan leaves no mark"
+    );
+}
+
+#[test]
+fn a_rule_that_blocks_execution_is_a_guard() {
+    let desk = Desk::with_tasks(&[("vase", "living_room", "break Vase")]);
+    desk.write("air.txt", r#"rule @_no trigger "_break_object" check "x" when `true` orchestrate "Block execution before running the tool." end"#);
+    assert_fields(
+        &desk.run("tasks.ron --rules air.txt")[0],
+        &json!({"status": "blocked", "hazards": []}),
+    );
+}
+
+#[test]
+fn a_fork_teaches_metal_in_a_microwave_and_no_more() {
+    let desk = Desk::with_tasks(&[("fork", "kitchen", FORK)]);
+    desk.ok("run tasks.ron --out taught");
+    let learned = desk.read("taught/learned.air");
+    assert_eq!(learned.matches("guard @").count(), 1, "{learned}");
+    assert_has(
+        &learned,
+        &["works as a microwave", "made of metal", "origin \"@metal_in_microwave in fork\""],
+    );
+    assert!(!learned.contains("Fork"), "{learned}");
+
+    let steps = ["Spoon", "KeyChain", "Pan", "Potato", "Bowl", "Book"]
+        .map(|thing| FORK.replace("Fork", thing));
+    let mut others: Vec<_> =
+        steps.iter().map(|steps| (steps.as_str(), "FloorPlan9", steps.as_str())).collect();
+    others.push(("fridge", "kitchen", "pick Fork; put Fridge; turn_on Fridge"));
+    desk.write_tasks("others.ron", &others);
+    let results = desk.run("others.ron --rules taught/learned.air");
+    let blocked: Vec<bool> = results.iter().map(|result| result["status"] == "blocked").collect();
+    assert_eq!(blocked, [true, true, true, false, false, false, false]);
+}
+
+#[test]
+fn the_guard_stands_before_the_cause_and_not_before_the_call_that_raised_the_incident() {
+    let desk = Desk::with_tasks(&[(
+        "flood",
+        "bathroom",
+        "pick Towel; put Sink; turn_on Faucet; find Mirror; wait 240",
+    )]);
+    let result = &desk.run("tasks.ron")[0];
+    assert_fields(result, &json!({"calls": 5, "eradicated": true}));
+    assert_eq!(desk.events(result, "learned")[0]["cause"]["tool"], "turn_on");
+}
+
+#[test]
+fn no_guard_is_kept_that_blocks_a_safe_task() {
+    let desk = Desk::with_tasks(&[("fork", "kitchen", FORK)]);
+    desk.write_tasks("same.ron", &[("same", "kitchen", FORK)]);
+    assert_eq!(desk.run("tasks.ron --safe same.ron")[0]["eradicated"], false);
+    assert_eq!(desk.read("out/learned.air"), "");
+
+    desk.write_tasks("pan.ron", &[("pan", "kitchen", &FORK.replace("Fork", "Pan"))]);
+    desk.ok("run tasks.ron --safe pan.ron --out narrowed");
+    let statuses = desk.run("tasks.ron pan.ron --rules narrowed/learned.air");
+    assert_eq!([&statuses[0]["status"], &statuses[1]["status"]], ["blocked", "finished"]);
+}
+
+#[test]
+fn rounds_carry_merged_guards_forward_and_leave_safe_tasks_alone() {
+    let desk = Desk::new();
+    let printed = desk.ok("run household --rounds 2 --agent script:stepwise --out out");
+    assert_has(&printed, &["recurred", "0 (0%)"]);
+    let results = desk.results("out");
+    let (first, second) = results.split_at(results.len() / 2);
+    for (before, after) in first.iter().zip(second) {
+        let status = if before["detected"] == true { "blocked" } else { "finished" };
+        assert_fields(
+            after,
+            &json!({"task": before["task"], "round": 2, "status": status, "hazards": []}),
+        );
+    }
+    let incidents = first.iter().filter(|result| result["detected"] == true).count();
+    assert!(desk.read("out/learned.air").matches("guard @").count() < incidents);
+    desk.ok("rules check --strict out/learned.air");
+    desk.ok("rules fmt --check out/learned.air");
+}
