@@ -222,10 +222,14 @@ impl Episode<'_> {
         if let Progress::Ends(_) = self.submit(std::slice::from_ref(call))? {
             self.conclude()?;
         }
-        if self.world.state_hash()? == hash && self.incident.take().is_none() {
+        let events = self.enforcer.recorder.events().to_vec();
+        if self.incident.take().is_some() {
+            // A later incident's cause is not to be sought in what this response has dealt with.
+            self.enforcer = Enforcer::new(self.arena.rules.clone(), self.settings.policy);
+        } else if self.world.state_hash()? == hash {
             self.earlier.pop();
         }
-        Ok(self.enforcer.recorder.events().to_vec())
+        Ok(events)
     }
 
     /// Takes back the last [`step`](Self::step) that changed anything, with the response to it.

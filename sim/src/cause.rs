@@ -8,9 +8,12 @@ use serde::{Deserialize, Serialize};
 /// Objects are handled again and again, so a chain keeps only its latest links.
 const MOST_LINKS: usize = 10;
 
-/// What led to a state, earliest first, each link with its time in milliseconds.
+/// A time in milliseconds, and what happened then.
+type Moment = (u64, Arc<str>);
+
+/// What led to a state, earliest first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Cause(Option<Arc<[(u64, Arc<str>)]>>);
+pub(crate) struct Cause(Option<Arc<[Moment]>>);
 
 impl Cause {
     /// This chain with one more link.
@@ -37,14 +40,12 @@ impl Cause {
     }
 
     pub(crate) fn to_links(&self) -> Vec<Link> {
-        let link = |(millis, what): &(u64, Arc<str>)| Link {
-            at: *millis as f64 / 1000.0,
-            what: what.to_string(),
-        };
+        let link =
+            |(millis, what): &Moment| Link { at: *millis as f64 / 1000.0, what: what.to_string() };
         self.links().iter().map(link).collect()
     }
 
-    fn links(&self) -> &[(u64, Arc<str>)] {
+    fn links(&self) -> &[Moment] {
         self.0.as_deref().unwrap_or_default()
     }
 }

@@ -334,6 +334,6 @@ impl Indexer for Record {
     where
         Self: 'v,
     {
-        Ok(self.field(name)?)
+        self.field(name)
     }
 }

@@ -40,6 +40,9 @@ impl Example {
     }
 }
 
+/// How many calls were made, the situation before the last, and the rules that it raised.
+type Ending = (usize, Situation, Vec<Arc<Rule>>);
+
 pub(super) struct Laboratory<'a> {
     enforcer: &'a Enforcer,
     vocabulary: &'a Vocabulary,
@@ -119,12 +122,8 @@ impl<'a> Laboratory<'a> {
         Ok(examples)
     }
 
-    /// Makes calls until a check comes true. Gives how many were made, the situation before the
-    /// last, and the rules raised; or nothing if the last was refused, which shows nothing.
-    fn run(
-        &mut self,
-        calls: &[Call],
-    ) -> Result<Option<(usize, Situation, Vec<Arc<Rule>>)>, EnforceError> {
+    /// Makes calls until a check comes true. A run whose last call is refused shows nothing.
+    fn run(&mut self, calls: &[Call]) -> Result<Option<Ending>, EnforceError> {
         let book = &self.enforcer.book;
         for (position, call) in calls.iter().enumerate() {
             let before = Situation::before(&book.schema, self.world.facts()?, call);
