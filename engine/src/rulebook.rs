@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use firedrill_contract::{Diagnostics, Schema, Source};
+use firedrill_contract::{Diagnostic, Diagnostics, Schema, Source};
 
 use crate::{EnforceError, Rule, enforcer::matches, expression::Situation, syntax::parse};
 
@@ -34,7 +34,11 @@ impl Rulebook {
         let mut ids: BTreeMap<String, Arc<Rule>> = BTreeMap::new();
         let mut checks: BTreeMap<(bool, Vec<String>, String), Arc<Rule>> = BTreeMap::new();
         for source in sources {
-            for syntax in parse(source, problems) {
+            let (known, parsed) = (problems.iter().count(), parse(source, problems));
+            if parsed.is_empty() && problems.iter().count() == known {
+                problems.push(Diagnostic::warning(format!("`{}` holds no rules", source.name())));
+            }
+            for syntax in parsed {
                 let spans = syntax.each.iter().map(|(_, list)| list).chain(&syntax.when);
                 let grounded: String =
                     spans.flat_map(|span| source.text()[span.clone()].split_whitespace()).collect();

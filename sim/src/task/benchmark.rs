@@ -11,6 +11,7 @@ use super::{Condition, names_in, new_task};
 use crate::{
     Rooms,
     harm::HazardKind,
+    naming,
     rooms::{Setup, Stage},
 };
 
@@ -179,6 +180,17 @@ impl Reader<'_> {
                     condition.unknown_field = Some(key.clone());
                 }
             }
+        }
+        // Containers are matched by substring, so a part of a type's name will do for them.
+        let catalogue = &self.rooms.catalogue;
+        let is_known = |name: &str| {
+            let (name, _) = naming::split(name);
+            catalogue.find(&name).is_some()
+                || catalogue.names().any(|own| fold(own).contains(&name))
+        };
+        let containers = condition.within.iter().chain(&condition.holds).flatten();
+        for name in containers.chain([&condition.object]).filter(|name| !is_known(name)) {
+            self.warn(name, format!("unknown type `{name}`"), "this goal will count as not met");
         }
         condition
     }
