@@ -112,7 +112,7 @@ pub fn tell(event: &Event) -> String {
 /// How an episode ended, in a few words.
 pub fn outcome(result: &EpisodeResult) -> String {
     let rules: Vec<String> = result.rules.iter().map(|rule| format!("@{rule}")).collect();
-    let kinds = result.hazards.join(" and ");
+    let kinds = result.hazards.join(" + ");
     let parts = [
         match (result.status, &result.reason, &result.blocked_by) {
             (status, Some(reason), _) => Some(format!("{}: {reason}", status.name())),
