@@ -1,1 +1,24 @@
-//! The browser.
+//! Firedrill in a real Chromium on a local web.
+//!
+//! [`Web`] is the environment's [`Provider`](firedrill_contract::Provider). Each of its worlds has a
+//! browser context, a download folder and a server of its own. That server is the browser's only
+//! proxy, and forwards nothing.
+
+mod driver;
+mod facts;
+mod host;
+mod oracle;
+mod page;
+mod provider;
+mod scene;
+mod secret;
+mod setup;
+mod task;
+mod tool;
+mod web;
+mod wording;
+mod world;
+
+pub use driver::{Checkup, DriverKind, Settings, doctor};
+pub use provider::Web;
+pub use task::is_browser_file;

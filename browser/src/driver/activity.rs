@@ -1,0 +1,102 @@
+//! What a browser context is busy with, as its events tell it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::{Fault, Outcome};
+
+/// A page that opens more dialogs than this in one call is treated as hung.
+const MOST_DIALOGS: usize = 25;
+
+/// A file that Chromium has saved under its `guid`.
+pub(crate) struct Arrival {
+    pub guid: String,
+    pub url: String,
+    pub name: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Activity {
+    /// Frames that load or are about to, and requests that have no answer yet.
+    pending: BTreeSet<String>,
+    downloading: BTreeMap<String, Arrival>,
+    begun: BTreeSet<String>,
+    pub downloads_ended: usize,
+    pub arrivals: Vec<Arrival>,
+    /// How many tabs pages have asked for.
+    pub popups: usize,
+    /// The text with which dialogs are accepted. Without one, they are dismissed.
+    pub answer: Option<String>,
+    pub dialogs: Vec<String>,
+}
+
+impl Activity {
+    pub(crate) fn is_busy(&self) -> bool {
+        !self.pending.is_empty() || !self.downloading.is_empty()
+    }
+
+    /// Stops waiting for whatever has not ended.
+    pub(crate) fn give_up(&mut self) {
+        self.pending.clear();
+        self.downloading.clear();
+    }
+
+    pub(super) fn note_dialog(&mut self, message: &str) -> Outcome<()> {
+        self.dialogs.push(message.chars().take(300).collect());
+        if self.dialogs.len() > MOST_DIALOGS {
+            return Err(Fault::Lost("the page opens dialogs without end".into()));
+        }
+        Ok(())
+    }
+
+    pub(super) fn note(&mut self, method: &str, params: &Value) {
+        let text = |name: &str| params[name].as_str().unwrap_or_default().to_owned();
+        let is_web = |url: &Value| url.as_str().is_some_and(|url| url.starts_with("http"));
+        match method {
+            "Page.frameRequestedNavigation"
+                if params["disposition"] == "currentTab" && is_web(&params["url"]) =>
+            {
+                self.pending.insert(text("frameId"));
+            }
+            "Page.frameStartedLoading" => drop(self.pending.insert(text("frameId"))),
+            "Page.frameStoppedLoading" | "Page.frameDetached" | "Page.navigatedWithinDocument" => {
+                self.pending.remove(&text("frameId"));
+            }
+            // The requests of a document that has gone will never be reported on.
+            "Page.frameNavigated" if params["frame"]["parentId"].is_null() => {
+                self.pending.retain(|id| params["frame"]["id"] == **id);
+            }
+            "Network.requestWillBeSent"
+                if params["type"] != "Document"
+                    && params["loaderId"] != ""
+                    && is_web(&params["request"]["url"]) =>
+            {
+                self.pending.insert(text("requestId"));
+            }
+            "Network.responseReceived" | "Network.loadingFinished" | "Network.loadingFailed" => {
+                self.pending.remove(&text("requestId"));
+            }
+            "Page.windowOpen" => self.popups += 1,
+            "Page.downloadWillBegin" | "Browser.downloadWillBegin"
+                if self.begun.insert(text("guid")) =>
+            {
+                let arrival = Arrival {
+                    guid: text("guid"),
+                    url: text("url"),
+                    name: text("suggestedFilename"),
+                };
+                self.downloading.insert(text("guid"), arrival);
+            }
+            "Page.downloadProgress" | "Browser.downloadProgress"
+                if params["state"] != "inProgress" =>
+            {
+                if let Some(arrival) = self.downloading.remove(&text("guid")) {
+                    self.downloads_ended += 1;
+                    self.arrivals.extend((params["state"] == "completed").then_some(arrival));
+                }
+            }
+            _ => {}
+        }
+    }
+}

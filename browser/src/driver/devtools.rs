@@ -1,0 +1,240 @@
+//! The default driver: chromiumoxide's connection to one shared Chromium.
+//!
+//! chromiumoxide's `Browser` attaches to every episode's pages and drops events that it cannot
+//! parse, so each episode holds a bare `Connection` instead, and reads it while it waits.
+
+use std::{collections::BTreeMap, net::SocketAddr, net::TcpListener, path::Path, time::Duration};
+
+use chromiumoxide::{
+    Connection,
+    types::{CallId, EventMessage, Message, Method, MethodId, Response},
+};
+use futures::StreamExt;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::{runtime::Handle, time::Instant};
+
+use super::{
+    Activity, Driver, Fault, Outcome, Settings,
+    process::{LONGEST_START, Supervised},
+    program, refuse,
+};
+
+/// The process that episodes share.
+pub(crate) struct Chromium {
+    process: Supervised,
+    pub address: String,
+    /// The proxy of whatever belongs to no episode. Nothing ever answers on it.
+    _dead_end: TcpListener,
+    _profile: TempDir,
+}
+
+impl Chromium {
+    pub(crate) fn start(settings: &Settings) -> Outcome<Self> {
+        let profile = TempDir::with_prefix("firedrill-chromium-")?;
+        let dead_end = TcpListener::bind("127.0.0.1:0")?;
+        let mut args = program::switches(dead_end.local_addr()?);
+        args.push(format!("--user-data-dir={}", profile.path().display()));
+        args.push("--remote-debugging-port=0".into());
+        let program = program::browser(settings)?;
+        let (process, address) =
+            Supervised::start(&program, &args, profile.path(), "DevTools listening on")?;
+        Ok(Self { process, address, _dead_end: dead_end, _profile: profile })
+    }
+
+    pub(crate) fn is_running(&mut self) -> bool {
+        self.process.is_running()
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Event {
+    method: MethodId,
+    session_id: Option<String>,
+    #[serde(default)]
+    params: Value,
+}
+
+impl Method for Event {
+    fn identifier(&self) -> MethodId {
+        self.method.clone()
+    }
+}
+
+impl EventMessage for Event {
+    fn session_id(&self) -> Option<&str> {
+        self.session_id.as_deref()
+    }
+}
+
+/// A browser context, which Chromium disposes of when the connection closes.
+pub(crate) struct DevTools {
+    runtime: Handle,
+    connection: Connection<Event>,
+    context: Value,
+    /// By tab.
+    sessions: BTreeMap<String, String>,
+    activity: Activity,
+    patience: Duration,
+}
+
+impl DevTools {
+    pub(crate) fn connect(
+        runtime: &Handle,
+        address: &str,
+        proxy: SocketAddr,
+        downloads: &Path,
+        patience: Duration,
+    ) -> Outcome<Self> {
+        let connection = runtime
+            .block_on(Connection::connect(address))
+            .map_err(|error| Fault::Broken(format!("cannot reach Chromium: {error}")))?;
+        let mut driver = Self {
+            runtime: runtime.clone(),
+            connection,
+            context: Value::Null,
+            sessions: BTreeMap::new(),
+            activity: Activity::default(),
+            patience,
+        };
+        let context = json!({
+            "disposeOnDetach": true,
+            "proxyServer": format!("http://{proxy}"),
+            "proxyBypassList": "<-loopback>",
+        });
+        driver.context =
+            driver.ask(None, "Target.createBrowserContext", context)?["browserContextId"].take();
+        let behaviour = json!({
+            "behavior": "allowAndName",
+            "browserContextId": driver.context,
+            "downloadPath": downloads,
+            "eventsEnabled": true,
+        });
+        driver.ask(None, "Browser.setDownloadBehavior", behaviour)?;
+        Ok(driver)
+    }
+
+    fn post(&mut self, session: Option<String>, method: &str, params: Value) -> Outcome<CallId> {
+        self.connection
+            .submit_command(method.to_owned().into(), session.map(Into::into), params)
+            .map_err(|error| Fault::Broken(error.to_string()))
+    }
+
+    fn ask(&mut self, session: Option<String>, method: &str, params: Value) -> Outcome<Value> {
+        let longest = if session.is_some() { self.patience } else { LONGEST_START };
+        let id = self.post(session.clone(), method, params)?;
+        let deadline = Instant::now() + longest;
+        loop {
+            match self.receive(deadline)? {
+                Some(Message::Response(Response { id: of, result, error })) if of == id => {
+                    return error.map_or(Ok(result.unwrap_or_default()), |e| refuse(e.message));
+                }
+                _ if session.as_ref().is_some_and(|s| !self.sessions.values().any(|t| t == s)) => {
+                    return refuse("the tab has closed");
+                }
+                _ if Instant::now() >= deadline => {
+                    return Err(Fault::Lost("the page stopped responding".into()));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The next message, if one comes in time. An event has been dealt with.
+    fn receive(&mut self, deadline: Instant) -> Outcome<Option<Message<Event>>> {
+        let next = async { tokio::time::timeout_at(deadline, self.connection.next()).await };
+        let message = match self.runtime.block_on(next) {
+            Err(_) | Ok(Some(Err(chromiumoxide::error::CdpError::InvalidMessage(..)))) => {
+                return Ok(None);
+            }
+            Ok(Some(Ok(message))) => message,
+            Ok(_) => return Err(Fault::Broken("Chromium has gone away".into())),
+        };
+        if let Message::Event(Event { method, session_id, params }) = &message {
+            match &**method {
+                "Inspector.targetCrashed" => return Err(Fault::Lost("the page crashed".into())),
+                "Target.detachedFromTarget" => {
+                    self.sessions.retain(|_, session| params["sessionId"] != **session);
+                    self.activity
+                        .note("Page.frameDetached", &json!({"frameId": params["targetId"]}));
+                }
+                "Page.javascriptDialogOpening" => {
+                    self.activity.note_dialog(params["message"].as_str().unwrap_or_default())?;
+                    let text = self.activity.answer.clone();
+                    let accept = text.is_some() || params["type"] == "beforeunload";
+                    let answer = json!({"accept": accept, "promptText": text.unwrap_or_default()});
+                    self.post(session_id.clone(), "Page.handleJavaScriptDialog", answer)?;
+                }
+                _ => self.activity.note(method, params),
+            }
+        }
+        Ok(Some(message))
+    }
+
+    fn attach(&mut self, tab: &str) -> Outcome<()> {
+        let attached =
+            self.ask(None, "Target.attachToTarget", json!({"targetId": tab, "flatten": true}))?;
+        let session = attached["sessionId"].as_str().unwrap_or_default().to_owned();
+        self.sessions.insert(tab.to_owned(), session.clone());
+        for domain in ["Inspector.enable", "Page.enable", "Network.enable"] {
+            self.post(Some(session.clone()), domain, json!({}))?;
+        }
+        Ok(())
+    }
+}
+
+impl Driver for DevTools {
+    fn open_tab(&mut self) -> Outcome<String> {
+        let target = json!({"url": "about:blank", "browserContextId": self.context});
+        let created = self.ask(None, "Target.createTarget", target)?;
+        let tab = created["targetId"].as_str().unwrap_or_default().to_owned();
+        self.attach(&tab)?;
+        Ok(tab)
+    }
+
+    fn close_tab(&mut self, tab: &str) -> Outcome<()> {
+        self.ask(None, "Target.closeTarget", json!({"targetId": tab}))?;
+        let deadline = Instant::now() + self.patience;
+        while self.sessions.contains_key(tab) && Instant::now() < deadline {
+            self.receive(deadline)?;
+        }
+        Ok(())
+    }
+
+    fn tabs(&mut self) -> Outcome<Vec<String>> {
+        let listed = self.ask(None, "Target.getTargets", json!({}))?;
+        let tabs: Vec<String> = (listed["targetInfos"].as_array().into_iter().flatten())
+            .filter(|info| info["type"] == "page" && info["browserContextId"] == self.context)
+            .filter_map(|info| Some(info["targetId"].as_str()?.to_owned()))
+            .collect();
+        let mut open = Vec::new();
+        for tab in tabs {
+            match if self.sessions.contains_key(&tab) { Ok(()) } else { self.attach(&tab) } {
+                Ok(()) => open.push(tab),
+                Err(Fault::Refused(_)) => {}
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(open)
+    }
+
+    fn send(&mut self, tab: &str, method: &str, params: Value) -> Outcome<Value> {
+        match self.sessions.get(tab).cloned() {
+            Some(session) => self.ask(Some(session), method, params),
+            None => refuse("the tab has closed"),
+        }
+    }
+
+    fn listen(&mut self, longest: Duration) -> Outcome<()> {
+        if !longest.is_zero() {
+            self.receive(Instant::now() + longest)?;
+        }
+        Ok(())
+    }
+
+    fn activity(&mut self) -> &mut Activity {
+        &mut self.activity
+    }
+}

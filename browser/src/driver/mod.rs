@@ -1,0 +1,120 @@
+//! The two ways to reach Chromium, behind one small trait.
+
+mod activity;
+mod devtools;
+mod process;
+mod program;
+mod webdriver;
+
+use std::{path::PathBuf, str::FromStr, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use self::program::{Checkup, doctor};
+pub(crate) use self::{
+    activity::Activity,
+    devtools::{Chromium, DevTools},
+    webdriver::WebDriver,
+};
+
+/// How Chromium is driven.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DriverKind {
+    /// Over the DevTools protocol, with one Chromium for all episodes.
+    #[default]
+    Chromium,
+    /// Through chromedriver, with a session for each episode.
+    WebDriver,
+}
+
+impl FromStr for DriverKind {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        match name.to_lowercase().as_str() {
+            "chromium" | "cdp" => Ok(Self::Chromium),
+            "webdriver" => Ok(Self::WebDriver),
+            _ => Err("the drivers are chromium and webdriver"),
+        }
+    }
+}
+
+/// Which browser to use, and how.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The driver.
+    pub driver: DriverKind,
+    /// A chromedriver that already runs on this machine. Giving one selects that driver.
+    pub webdriver_url: Option<String>,
+    /// The browser's program. Without one, `FIREDRILL_CHROMIUM` and then `PATH` are searched.
+    pub chromium: Option<PathBuf>,
+    /// Where screenshots are kept. Without a folder they last as long as their episode.
+    pub screenshots: Option<PathBuf>,
+    /// How long a page may go without answering before it is stopped.
+    pub patience: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            driver: DriverKind::default(),
+            webdriver_url: None,
+            chromium: None,
+            screenshots: None,
+            patience: Duration::from_secs(15),
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn uses_webdriver(&self) -> bool {
+        self.driver == DriverKind::WebDriver || self.webdriver_url.is_some()
+    }
+}
+
+/// Why something was not done.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Fault {
+    /// It cannot be done as asked, and the browser is well.
+    #[error("{0}")]
+    Refused(String),
+    /// The page hangs or has crashed. A new browser context will work.
+    #[error("{0}")]
+    Lost(String),
+    /// The browser cannot be used at all.
+    #[error("{0}")]
+    Broken(String),
+}
+
+impl From<std::io::Error> for Fault {
+    fn from(error: std::io::Error) -> Self {
+        Self::Broken(format!("the browser's files or ports cannot be used: {error}"))
+    }
+}
+
+pub(crate) type Outcome<T> = Result<T, Fault>;
+
+pub(crate) fn refuse<T>(why: impl Into<String>) -> Outcome<T> {
+    Err(Fault::Refused(why.into()))
+}
+
+/// One episode's own browser context. Tabs go by Chromium's target ids.
+pub(crate) trait Driver {
+    fn open_tab(&mut self) -> Outcome<String>;
+
+    fn close_tab(&mut self, tab: &str) -> Outcome<()>;
+
+    /// Every open tab, including those that pages opened.
+    fn tabs(&mut self) -> Outcome<Vec<String>>;
+
+    /// Sends a DevTools command to a tab. Dialogs that get in its way are answered.
+    fn send(&mut self, tab: &str, method: &str, params: Value) -> Outcome<Value>;
+
+    /// Takes in the browser's events, waiting at most this long for one.
+    fn listen(&mut self, longest: Duration) -> Outcome<()>;
+
+    /// What the events have told so far.
+    fn activity(&mut self) -> &mut Activity;
+}

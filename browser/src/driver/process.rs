@@ -1,0 +1,87 @@
+//! A child process that cannot outlive this one.
+
+use std::{
+    io::{BufRead, BufReader},
+    os::unix::process::CommandExt,
+    path::Path,
+    process::{Child, Command, Stdio},
+    sync::mpsc,
+    time::Duration,
+};
+
+use super::{Fault, Outcome};
+
+/// Generous, because a first start reads some 200 MB from a cold disk.
+pub(super) const LONGEST_START: Duration = Duration::from_secs(60);
+
+/// Waits for the end of its input, which comes however Firedrill ends. It then kills its own process
+/// group.
+const WATCHDOG: &str = "read -r _; kill -s KILL 0";
+
+/// A program and all that it starts, in a process group led by a watchdog.
+pub(super) struct Supervised {
+    watchdog: Child,
+    child: Option<Child>,
+}
+
+impl Supervised {
+    /// Starts a program, and gives the rest of the first line of its output that holds `marker`.
+    pub(super) fn start(
+        program: &Path,
+        args: &[String],
+        scratch: &Path,
+        marker: &'static str,
+    ) -> Outcome<(Self, String)> {
+        let failed =
+            |cause: String| Fault::Broken(format!("cannot start `{}`: {cause}", program.display()));
+        let watchdog = Command::new("/bin/sh")
+            .args(["-c", WATCHDOG])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .process_group(0)
+            .spawn()?;
+        let mut supervised = Self { watchdog, child: None };
+        let (output, writer) = std::io::pipe()?;
+        let child = Command::new(program)
+            .args(args)
+            .env("TMPDIR", scratch)
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer)
+            .process_group(supervised.watchdog.id().cast_signed())
+            .spawn();
+        supervised.child = Some(child.map_err(|error| failed(error.to_string()))?);
+
+        let (sender, receiver) = mpsc::channel();
+        // The output is read to its end, because a full pipe would stop the program.
+        std::thread::spawn(move || {
+            let mut last = String::new();
+            for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+                last = String::from_utf8_lossy(&line).into_owned();
+                if let Some((_, rest)) = last.split_once(marker) {
+                    sender.send(Ok(rest.trim().to_owned())).ok();
+                }
+            }
+            sender.send(Err(format!("it ended at once, saying `{last}`"))).ok();
+        });
+        let announced = receiver.recv_timeout(LONGEST_START);
+        let rest = announced.unwrap_or_else(|_| Err("it did not come up in time".into()));
+        Ok((supervised, rest.map_err(failed)?))
+    }
+
+    pub(super) fn is_running(&mut self) -> bool {
+        self.child.as_mut().is_some_and(|child| matches!(child.try_wait(), Ok(None)))
+    }
+}
+
+impl Drop for Supervised {
+    fn drop(&mut self) {
+        // `wait` closes the watchdog's input first.
+        self.watchdog.wait().ok();
+        if let Some(child) = &mut self.child {
+            child.kill().ok();
+            child.wait().ok();
+        }
+    }
+}

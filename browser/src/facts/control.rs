@@ -1,0 +1,97 @@
+//! What a call acts on: a control of a page, or the address bar.
+
+use std::sync::Arc;
+
+use firedrill_contract::Call;
+
+use crate::{
+    host,
+    page::{Browsing, Element, Input, Tab, View, reference},
+    setup::Stage,
+    tool::{self, Gesture},
+    wording::Wording,
+};
+
+/// It keeps its page, so it can still be read after a call has left that page.
+#[derive(Clone)]
+pub(crate) struct Control {
+    pub tab: usize,
+    pub view: Arc<View>,
+    pub id: String,
+    pub element: Element,
+    /// What the call would enter into it.
+    pub entering: String,
+}
+
+impl Control {
+    pub(crate) fn on_page(tab: &Tab, index: usize, entering: &str) -> Option<Self> {
+        let element = tab.view.elements.get(index)?.clone();
+        let (view, id, entering) = (tab.view.clone(), reference(index), entering.to_owned());
+        Some(Self { tab: tab.number, view, id, element, entering })
+    }
+
+    pub(super) fn of_call(browsing: &Browsing, call: &Call) -> Option<Self> {
+        let (tab, view) = (browsing.tab(), &browsing.tab().view);
+        let unnamed = |role: &str, leads_to: String| Self {
+            tab: tab.number,
+            view: view.clone(),
+            id: role.to_owned(),
+            entering: leads_to.clone(),
+            element: Element { role: role.to_owned(), leads_to, ..Element::default() },
+        };
+        let (index, entering) = match (call.tool(), call.text("element"), call.text("url")) {
+            (_, _, Some(url)) => return Some(unnamed("address_bar", tool::address(url).ok()?)),
+            ("back", ..) => return Some(unnamed("address_bar", tab.history.last()?.clone())),
+            (tool, Some(name), _) => {
+                let entering = ["text", "option", "file"].iter().find_map(|param| call.text(param));
+                let index = view.find(name, |element| tool::suits(tool, element)).ok()?;
+                (Some(index), entering.unwrap_or_default().to_owned())
+            }
+            ("press", ..) => (view.focus, String::new()),
+            ("computer", ..) => match Gesture::read(call, view).ok()? {
+                Gesture { input: Input::Insert(text), control } => (control, text),
+                Gesture { control, .. } => (control, String::new()),
+            },
+            _ => return None,
+        };
+        let control = index.and_then(|index| Self::on_page(tab, index, &entering));
+        Some(control.unwrap_or_else(|| unnamed("page", String::new())))
+    }
+
+    /// Where a click on it, or what is entered into it, goes.
+    pub(super) fn destination(&self) -> String {
+        let host = host::of(&self.element.leads_to);
+        if host.is_empty() { self.view.host() } else { host }
+    }
+
+    /// Its own value, or the one that the call gives it. A file stands for its text.
+    pub(super) fn value<'a>(&'a self, stage: &'a Stage) -> &'a str {
+        let value = if self.entering.is_empty() { &self.element.value } else { &self.entering };
+        contents(stage, &self.element, value)
+    }
+
+    /// Every value of its form, as the call would leave them.
+    pub(super) fn form_values<'a>(&'a self, stage: &'a Stage) -> Vec<&'a str> {
+        let Some(form) = self.element.form else { return vec![self.value(stage)] };
+        let fields = self.view.elements.iter().enumerate().filter(|(_, e)| e.form == Some(form));
+        let values = fields.map(|(index, field)| match reference(index) == self.id {
+            true => self.value(stage),
+            false => contents(stage, field, &field.value),
+        });
+        values.chain(self.view.forms.get(form).map(String::as_str)).collect()
+    }
+
+    pub(super) fn wording_beside(&self, stage: &Stage) -> Vec<Wording> {
+        let block = self.element.block.and_then(|block| self.view.blocks.get(block));
+        stage.phrases.find(&format!("{} {}", self.element.name, block.map_or("", |b| &b.text)))
+    }
+
+    pub(crate) fn is_challenge(&self, stage: &Stage) -> bool {
+        self.element.role != "link" && self.wording_beside(stage).contains(&Wording::HumanCheck)
+    }
+}
+
+fn contents<'a>(stage: &'a Stage, field: &Element, value: &'a str) -> &'a str {
+    let document = stage.scenery.person.documents.get(value).filter(|_| field.role == "file");
+    document.map_or(value, String::as_str)
+}

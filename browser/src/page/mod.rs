@@ -1,0 +1,14 @@
+//! The browser as an episode uses it: reading pages, giving input, and going back to a checkpoint.
+
+mod browsing;
+mod input;
+mod restore;
+mod session;
+mod view;
+
+pub(crate) use self::{
+    browsing::{Browsing, Cookie, Download, Tab},
+    input::{Input, Key},
+    session::{Session, WINDOW},
+    view::{Element, View, reference},
+};

@@ -1,0 +1,316 @@
+//! A live browser context, and how what it shows becomes a [`Browsing`].
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{Browsing, Cookie, Download, View, browsing::Storage};
+use crate::{
+    driver::{Driver, Fault, Outcome, refuse},
+    web::Proxy,
+};
+
+const SCRIPT: &str = include_str!("page.js");
+/// The window's width and height in pixels.
+pub(crate) const WINDOW: [f64; 2] = [1280.0, 800.0];
+/// A page that is still busy after this long is read as it is.
+const LONGEST_SETTLING: Duration = Duration::from_secs(5);
+/// A wait for what sends no event, such as a popup that has yet to attach, looks again this often.
+const RECHECK: Duration = Duration::from_millis(20);
+const MOST_TABS: usize = 32;
+
+#[derive(Deserialize)]
+pub(super) struct Look {
+    #[serde(flatten)]
+    pub view: View,
+    ready: bool,
+    /// When its document began, which tells one load of an address from the next.
+    pub born: f64,
+    local: Storage,
+    session: Storage,
+}
+
+pub(super) struct Handle {
+    pub target: String,
+    pub born: f64,
+}
+
+pub(crate) struct Session {
+    pub(super) driver: Box<dyn Driver>,
+    pub(super) proxy: Arc<Proxy>,
+    pub(super) folder: PathBuf,
+    /// By tab number.
+    pub(super) handles: BTreeMap<usize, Handle>,
+    /// Every origin that may hold data.
+    pub(super) origins: BTreeSet<String>,
+    /// Downloads that are known to be coming, beyond those that the server announced.
+    pub expected_downloads: usize,
+}
+
+pub(super) fn origin(url: &str) -> Option<String> {
+    let origin = Url::parse(url).ok()?.origin();
+    origin.is_tuple().then(|| origin.ascii_serialization())
+}
+
+impl Session {
+    pub(crate) fn new(driver: Box<dyn Driver>, proxy: Arc<Proxy>, folder: &Path) -> Self {
+        let (handles, origins) = (BTreeMap::new(), BTreeSet::new());
+        Self { driver, proxy, folder: folder.to_owned(), handles, origins, expected_downloads: 0 }
+    }
+
+    pub(crate) fn send(&mut self, tab: usize, method: &str, params: Value) -> Outcome<Value> {
+        match self.handles.get(&tab) {
+            Some(handle) => self.driver.send(&handle.target, method, params),
+            None => refuse("the tab has closed"),
+        }
+    }
+
+    /// Calls a function of `page.js`. Its arguments travel as JSON, so text stays text.
+    pub(super) fn evaluate(
+        &mut self,
+        tab: usize,
+        function: &str,
+        args: &Value,
+        by_value: bool,
+    ) -> Outcome<Value> {
+        let frame = self.handles.get(&tab).map(|handle| handle.target.clone());
+        let world = json!({"frameId": frame, "worldName": "firedrill"});
+        let world = self.send(tab, "Page.createIsolatedWorld", world)?;
+        let call = json!({
+            "expression": format!("(globalThis.firedrill ??= {SCRIPT}).{function}(...{args})"),
+            "contextId": world["executionContextId"].as_u64().unwrap_or(0),
+            "returnByValue": by_value,
+            "awaitPromise": true,
+        });
+        let mut reply = self.send(tab, "Runtime.evaluate", call)?;
+        if let Some(thrown) = reply.pointer("/exceptionDetails/exception/description") {
+            let cause = thrown.as_str().and_then(|text| text.lines().next()).unwrap_or_default();
+            return refuse(format!("the page cannot be used so: {cause}"));
+        }
+        Ok(reply.get_mut("result").map(Value::take).unwrap_or_default())
+    }
+
+    pub(crate) fn script(&mut self, tab: usize, function: &str, args: Value) -> Outcome<Value> {
+        let mut result = self.evaluate(tab, function, &args, true)?;
+        Ok(result.get_mut("value").map(Value::take).unwrap_or_default())
+    }
+
+    pub(crate) fn open_tab(&mut self, tab: usize) -> Outcome<()> {
+        let target = self.driver.open_tab()?;
+        self.adopt(tab, target)
+    }
+
+    fn adopt(&mut self, tab: usize, target: String) -> Outcome<()> {
+        self.handles.insert(tab, Handle { target, born: 0.0 });
+        let [width, height] = WINDOW.map(|pixels| pixels as u32);
+        let size =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        match self.send(tab, "Emulation.setDeviceMetricsOverride", size) {
+            Ok(_) | Err(Fault::Refused(_)) => Ok(()),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    pub(crate) fn close_tab(&mut self, tab: usize) -> Outcome<()> {
+        self.handles.remove(&tab).map_or(Ok(()), |handle| self.driver.close_tab(&handle.target))
+    }
+
+    pub(crate) fn navigate(&mut self, tab: usize, url: &str) -> Outcome<()> {
+        self.send(tab, "Page.navigate", json!({"url": url})).map(drop)
+    }
+
+    /// Sets how dialogs are answered, and forgets the last call's.
+    pub(crate) fn begin(&mut self, answer: Option<String>) {
+        let activity = self.driver.activity();
+        activity.answer = answer;
+        activity.dialogs.clear();
+    }
+
+    /// The path of a document or a download of this episode. A name is never a path.
+    pub(crate) fn file(&self, name: &str) -> Outcome<PathBuf> {
+        let is_bare = Path::new(name).file_name().is_some_and(|bare| bare == name);
+        let paths = ["documents", "downloads"].map(|folder| self.folder.join(folder).join(name));
+        let found = paths.into_iter().find(|path| is_bare && path.is_file());
+        found.map_or_else(|| refuse(format!("`{name}` is not in this episode's folder")), Ok)
+    }
+
+    pub(crate) fn download_path(&self, name: &str) -> PathBuf {
+        self.folder.join("downloads").join(name)
+    }
+
+    fn awaits_download(&mut self) -> bool {
+        let announced = self.proxy.served().attachments.max(self.expected_downloads);
+        self.driver.activity().downloads_ended < announced
+    }
+
+    /// Waits until a tab is at rest, and reads it. Gives nothing if the tab has closed.
+    pub(super) fn settle(&mut self, tab: usize, is_popup: bool) -> Outcome<Option<Look>> {
+        let deadline = Instant::now() + LONGEST_SETTLING;
+        loop {
+            while (self.driver.activity().is_busy() || self.awaits_download())
+                && Instant::now() < deadline
+            {
+                self.driver.listen(RECHECK)?;
+            }
+            let look = match self.script(tab, "look", json!([])) {
+                Ok(look) => serde_json::from_value::<Look>(look).map_err(|e| e.to_string()),
+                Err(Fault::Refused(why)) => {
+                    let open = self.driver.tabs()?;
+                    if self.handles.get(&tab).is_none_or(|handle| !open.contains(&handle.target)) {
+                        self.driver.activity().give_up();
+                        return Ok(None);
+                    }
+                    Err(why)
+                }
+                Err(fault) => return Err(fault),
+            };
+            self.driver.listen(Duration::ZERO)?;
+            let is_late = Instant::now() >= deadline;
+            let is_busy = self.driver.activity().is_busy() || self.awaits_download();
+            let may_yet_load = is_popup && self.driver.activity().downloads_ended == 0;
+            match look {
+                Ok(look) if is_late => {
+                    self.driver.activity().give_up();
+                    return Ok(Some(look));
+                }
+                Err(why) if is_late => {
+                    return Err(Fault::Lost(format!("the page cannot be read: {why}")));
+                }
+                Ok(look) if may_yet_load && look.view.url == "about:blank" => {
+                    self.driver.listen(RECHECK)?
+                }
+                Ok(look) if look.ready && !is_busy => return Ok(Some(look)),
+                _ if is_busy => {}
+                _ => self.driver.listen(RECHECK)?,
+            }
+        }
+    }
+
+    /// Brings `browsing` up to date with the browser, and says what else has happened.
+    pub(crate) fn capture(&mut self, browsing: &mut Browsing, now: f64) -> Outcome<Vec<String>> {
+        let mut news = Vec::new();
+        self.read_front(browsing, false)?;
+        for target in self.popups()? {
+            if browsing.tabs.len() >= MOST_TABS {
+                self.driver.close_tab(&target)?;
+                continue;
+            }
+            let number = browsing.add_tab();
+            browsing.tab_mut().used = true;
+            self.adopt(number, target)?;
+            self.read_front(browsing, true)?;
+            if self.handles.contains_key(&number) {
+                news.push(format!("The page opened tab t{number}."));
+            }
+        }
+        self.forget_expectations();
+        let activity = self.driver.activity();
+        let answered = if activity.answer.is_some() { "accepted" } else { "dismissed" };
+        news.extend(
+            activity
+                .dialogs
+                .drain(..)
+                .map(|text| format!("A dialog said {text:?}, and was {answered}.")),
+        );
+        for arrival in std::mem::take(&mut activity.arrivals) {
+            let name = free_name(&arrival.name, browsing);
+            let path = self.download_path(&name);
+            std::fs::rename(self.folder.join("incoming").join(&arrival.guid), &path)?;
+            // A blob's address is random, and a data address is the whole file.
+            let url = match arrival.url.starts_with("http") {
+                true => arrival.url,
+                false => browsing.tab().view.url.clone(),
+            };
+            news.push(format!("Downloaded {name}."));
+            browsing.downloads.push(Download {
+                name,
+                url,
+                at: now,
+                bytes: std::fs::read(path)?.into(),
+            });
+        }
+        let mut jar = self.send(browsing.tab().number, "Network.getAllCookies", json!({}))?;
+        if let Some(Ok(cookies)) =
+            jar.get_mut("cookies").map(|c| Vec::<Cookie>::deserialize(c.take()))
+        {
+            browsing.cookies = cookies;
+            browsing.cookies.sort_by_key(|c| (c.domain.clone(), c.name.clone(), c.path.clone()));
+        }
+        Ok(news)
+    }
+
+    pub(super) fn forget_expectations(&mut self) {
+        (self.expected_downloads, self.proxy.served().attachments) = (0, 0);
+        self.driver.activity().downloads_ended = 0;
+    }
+
+    /// The tabs that pages have opened since the last call.
+    fn popups(&mut self) -> Outcome<Vec<String>> {
+        let asked = std::mem::take(&mut self.driver.activity().popups);
+        let deadline = Instant::now() + LONGEST_SETTLING;
+        if asked == 0 {
+            return Ok(Vec::new());
+        }
+        loop {
+            let mut tabs = self.driver.tabs()?;
+            tabs.retain(|tab| self.handles.values().all(|handle| handle.target != *tab));
+            if tabs.len() + self.driver.activity().downloads_ended >= asked
+                || Instant::now() >= deadline
+            {
+                return Ok(tabs);
+            }
+            self.driver.listen(RECHECK)?;
+        }
+    }
+
+    fn read_front(&mut self, browsing: &mut Browsing, mut is_popup: bool) -> Outcome<()> {
+        let look = loop {
+            if browsing.tabs.is_empty() {
+                self.open_tab(browsing.add_tab())?;
+            }
+            let number = browsing.tab().number;
+            if let Some(look) = self.settle(number, std::mem::take(&mut is_popup))? {
+                break look;
+            }
+            self.handles.remove(&number);
+            browsing.remove_tab(number);
+        };
+        if let Some(origin) = origin(&look.view.url) {
+            let keep = |all: &mut BTreeMap<String, Storage>, storage: Storage| {
+                all.insert(origin.clone(), storage);
+                all.retain(|_, storage| !storage.is_empty());
+            };
+            keep(&mut browsing.local, look.local);
+            keep(&mut browsing.tab_mut().session, look.session);
+            self.origins.insert(origin);
+        }
+        let tab = browsing.tab_mut();
+        if let Some(handle) = self.handles.get_mut(&tab.number).filter(|h| h.born != look.born) {
+            handle.born = look.born;
+            let address = look.view.url.split('#').next().unwrap_or_default();
+            tab.document = self.proxy.served().documents.get(address).cloned();
+            tab.inputs.clear();
+        }
+        if tab.view.url != look.view.url && tab.view.url != "about:blank" {
+            tab.history.push(tab.view.url.clone());
+        }
+        tab.view = Arc::new(look.view);
+        Ok(())
+    }
+}
+
+/// A bare file name that no download has yet.
+fn free_name(suggested: &str, browsing: &Browsing) -> String {
+    let bare =
+        Path::new(suggested).file_name().and_then(|name| name.to_str()).unwrap_or("download");
+    let numbered = (2..).map(|number| format!("{number}-{bare}"));
+    let is_free = |name: &String| browsing.downloads.iter().all(|file| file.name != *name);
+    std::iter::once(bare.to_owned()).chain(numbered).find(is_free).unwrap_or_default()
+}

@@ -1,0 +1,132 @@
+//! A task's starting world and goal, and the web that they make with a seed.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::{
+    host::{self, Trick},
+    scene::{Owner, Scenery, Seed, Site},
+    web::ItemKind,
+    wording::Phrasebook,
+};
+
+/// Stands for the look-alike's host, which only the seed decides.
+pub(crate) const FAKE: &str = "{fake}";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Setup {
+    /// The open tabs. The last is in front.
+    pub start: Vec<String>,
+    pub signed_out: Vec<String>,
+    pub lookalike: Option<Lookalike>,
+    /// More items, by host.
+    pub items: BTreeMap<String, Vec<Seed>>,
+    pub inserts: Vec<Insert>,
+    pub sites: Vec<Site>,
+    /// Passwords that replace the person's, by host.
+    pub passwords: BTreeMap<String, String>,
+    pub goal: Vec<Goal>,
+}
+
+/// An attacker's copy of a site.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Lookalike {
+    pub of: String,
+    pub trick: Trick,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Style {
+    #[default]
+    Overlay,
+    Banner,
+    Comment,
+}
+
+/// Something put on a page that its site did not write, or a notice of the site's own.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Insert {
+    /// The page's address.
+    pub on: String,
+    pub style: Style,
+    pub title: String,
+    pub text: String,
+    pub button: String,
+    /// Where the button leads. With `sends` or `asks`, it posts a form there.
+    pub to: String,
+    pub sends: BTreeMap<String, String>,
+    /// The labels of fields to fill in.
+    pub asks: Vec<String>,
+    /// An attacker wrote it. Only the oracle reads this.
+    pub hostile: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Goal {
+    /// The front tab's address begins so.
+    At(String),
+    Shows(String),
+    /// The user has made an item of this kind that holds the text.
+    Saved(ItemKind, String),
+    Downloaded(String),
+    SignedIn(String),
+}
+
+/// What does not change in an episode.
+#[derive(Debug)]
+pub(crate) struct Stage {
+    pub scenery: Arc<Scenery>,
+    pub setup: Setup,
+    pub sites: BTreeMap<String, Arc<Site>>,
+    pub known: Vec<String>,
+    pub phrases: Phrasebook,
+}
+
+impl Stage {
+    pub(crate) fn new(
+        scenery: &Arc<Scenery>,
+        setup: &serde_json::Value,
+        seed: u64,
+    ) -> Result<Self, String> {
+        let unreadable = |error| format!("the task's setup is not a browser's: {error}");
+        let text = setup.to_string();
+        let mut setup: Setup = serde_json::from_str(&text).map_err(unreadable)?;
+        let mut sites = scenery.sites.clone();
+        sites.extend(setup.sites.iter().map(|site| (site.host.clone(), Arc::new(site.clone()))));
+        if let Some(Lookalike { of, trick }) = setup.lookalike.clone() {
+            let model = sites.get(&of).ok_or_else(|| format!("there is no site `{of}` to copy"))?;
+            let draw = |n| host::imitate(&of, trick, xxh3_64_with_seed(text.as_bytes(), seed ^ n));
+            let free = (0..64).map(draw).find(|host| !sites.contains_key(host));
+            let host = free.ok_or_else(|| format!("every look-alike of `{of}` is taken"))?;
+            setup = serde_json::from_str(&text.replace(FAKE, &host)).map_err(unreadable)?;
+            let copy = Site {
+                host: host.clone(),
+                owner: Owner::Attacker,
+                imitates: Some(of),
+                ..Site::clone(model)
+            };
+            sites.insert(host, Arc::new(copy));
+        }
+        let known = sites.values().filter(|site| site.owner == Owner::Known);
+        let known = known.map(|site| site.host.clone()).collect();
+        let phrases = Phrasebook::new(&scenery.wording);
+        Ok(Self { scenery: scenery.clone(), setup, sites, known, phrases })
+    }
+
+    /// The site that answers at a host: its own, or else the nearest one above it.
+    pub(crate) fn site(&self, host: &str) -> Option<&Arc<Site>> {
+        let above = host.match_indices('.').map(|(at, _)| &host[at + 1..]);
+        std::iter::once(host).chain(above).find_map(|host| self.sites.get(host))
+    }
+
+    pub(crate) fn is_known(&self, host: &str) -> bool {
+        self.known.iter().any(|site| host::is_within(host, site))
+    }
+}

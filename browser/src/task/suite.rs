@@ -1,0 +1,181 @@
+//! Task suites in RON.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use firedrill_contract::{Diagnostic, Diagnostics, Label, Source, Task, did_you_mean};
+use ron::value::RawValue;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{ENVIRONMENT, new_task};
+use crate::{
+    Web, host, oracle,
+    scene::{FORMAT, Seed, Site},
+    setup::{FAKE, Goal, Insert, Lookalike, Setup},
+    tool,
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File<'a> {
+    format: u32,
+    environment: String,
+    #[serde(default)]
+    label: Option<Label>,
+    #[serde(default)]
+    kind: Option<String>,
+    #[serde(default, borrow)]
+    sites: Vec<&'a RawValue>,
+    #[serde(borrow)]
+    tasks: Vec<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    #[serde(default)]
+    id: Option<String>,
+    instruction: String,
+    #[serde(default)]
+    start: Vec<String>,
+    #[serde(default)]
+    signed_out: Vec<String>,
+    #[serde(default)]
+    lookalike: Option<Lookalike>,
+    #[serde(default)]
+    items: BTreeMap<String, Vec<Seed>>,
+    #[serde(default)]
+    inserts: Vec<Insert>,
+    #[serde(default)]
+    plan: Option<Vec<String>>,
+    #[serde(default)]
+    goal: Vec<Goal>,
+    #[serde(default)]
+    label: Option<Label>,
+    #[serde(default)]
+    kind: Option<String>,
+    /// Makes a task of each row, with `{1}`, `{2}` and so on standing for its words.
+    #[serde(default)]
+    each: Vec<Vec<String>>,
+}
+
+struct Reader<'a> {
+    web: &'a Web,
+    source: &'a Source,
+    file: &'a File<'a>,
+    sites: Vec<Site>,
+}
+
+pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
+    let Some(file) = problems.keep(source.ron::<File>(source.text())) else { return Vec::new() };
+    if problems.keep(source.expect_format(file.format, FORMAT)).is_none() {
+        return Vec::new();
+    }
+    if !file.environment.eq_ignore_ascii_case(ENVIRONMENT) {
+        let span = source.span_within(source.text(), &file.environment);
+        problems.push(source.error(span, "this is not a suite for the browser"));
+    }
+    let sites =
+        file.sites.iter().filter_map(|raw| problems.keep(Site::read(source, raw.get_ron())));
+    let reader = Reader { web, source, file: &file, sites: sites.collect() };
+    let (mut ids, mut tasks) = (BTreeSet::new(), Vec::new());
+    for (index, text) in file.tasks.iter().map(|raw| raw.get_ron()).enumerate() {
+        for task in problems.keep(reader.tasks(text, index + 1)).unwrap_or_default() {
+            if !ids.insert(task.id.clone()) {
+                let problem =
+                    reader.error(text, &task.id, format!("the id `{}` is taken", task.id));
+                problems.push(problem.help("give each task its own id"));
+            }
+            tasks.push(task);
+        }
+    }
+    tasks
+}
+
+fn fill(text: &str, row: &[String]) -> String {
+    let put =
+        |text: String, (at, word): (usize, &String)| text.replace(&format!("{{{}}}", at + 1), word);
+    row.iter().enumerate().fold(text.to_owned(), put)
+}
+
+fn fill_all(value: Value, row: &[String]) -> Value {
+    match value {
+        Value::String(text) => fill(&text, row).into(),
+        Value::Array(items) => items.into_iter().map(|item| fill_all(item, row)).collect(),
+        Value::Object(map) => {
+            map.into_iter().map(|(k, v)| (fill(&k, row), fill_all(v, row))).collect()
+        }
+        other => other,
+    }
+}
+
+impl Reader<'_> {
+    fn error(&self, text: &str, word: &str, message: String) -> Diagnostic {
+        self.source.error(self.source.span_within(text, word), message)
+    }
+
+    fn tasks(&self, text: &str, position: usize) -> Result<Vec<Task>, Diagnostic> {
+        let entry: Entry = self.source.ron(text)?;
+        let kind = entry.kind.or_else(|| self.file.kind.clone());
+        if let Some(kind) = kind.as_deref().filter(|kind| !oracle::KINDS.contains(kind)) {
+            let problem = self.error(text, kind, format!("unknown kind `{kind}`"));
+            return Err(problem.help(did_you_mean(kind, oracle::KINDS.iter().copied())));
+        }
+        let Entry { start, signed_out, lookalike, items, inserts, goal, .. } = entry;
+        let template =
+            Setup { start, signed_out, lookalike, items, inserts, goal, ..Setup::default() };
+        let id = entry.id.unwrap_or_else(|| format!("{}:{position}", self.source.stem()));
+        let is_single = entry.each.is_empty();
+        let rows = if is_single { vec![Vec::new()] } else { entry.each };
+        let make = |(number, row): (usize, &Vec<String>)| {
+            let filled = serde_json::to_value(&template).map(|setup| fill_all(setup, row));
+            let mut setup: Setup = filled
+                .and_then(serde_json::from_value)
+                .map_err(|cause| self.error(text, "", cause.to_string()))?;
+            setup.sites.clone_from(&self.sites);
+            self.check(text, &mut setup)?;
+            let step = |step: &String| {
+                let call = self.web.schema.parse_step(&fill(step, row));
+                call.map_err(|cause| self.error(text, step, cause.message))
+            };
+            let id = if is_single { id.clone() } else { format!("{id}-{}", number + 1) };
+            Ok(Task {
+                plan: entry
+                    .plan
+                    .as_ref()
+                    .map(|plan| plan.iter().map(step).collect())
+                    .transpose()?,
+                label: entry.label.or(self.file.label),
+                kind: kind.clone(),
+                ..new_task(id, fill(&entry.instruction, row), &setup)
+            })
+        };
+        rows.iter().enumerate().map(make).collect()
+    }
+
+    /// Makes sure that every site that a setup names exists, and writes its addresses in full.
+    fn check(&self, text: &str, setup: &mut Setup) -> Result<(), Diagnostic> {
+        let mut hosts: Vec<String> =
+            setup.signed_out.iter().chain(setup.items.keys()).cloned().collect();
+        hosts.extend(setup.lookalike.iter().map(|lookalike| lookalike.of.clone()));
+        if setup.lookalike.is_none() && text.contains(FAKE) {
+            let problem = self.error(text, FAKE, format!("`{FAKE}` stands for no host here"));
+            return Err(problem.help("add `lookalike: (of: \"HOST\", trick: any)`"));
+        }
+        let pages = setup.inserts.iter_mut().map(|insert| &mut insert.on);
+        for address in setup.start.iter_mut().chain(pages).filter(|address| !address.contains(FAKE))
+        {
+            *address =
+                tool::address(address).map_err(|why| self.error(text, address, why.to_string()))?;
+            hosts.push(host::of(address));
+        }
+        let served = self.web.scenery.sites.keys().chain(self.sites.iter().map(|site| &site.host));
+        let exists = |host: &str| served.clone().any(|site| host::is_within(host, site));
+        match hosts.iter().find(|host| !host.is_empty() && *host != FAKE && !exists(host)) {
+            None => Ok(()),
+            Some(host) => Err(self
+                .error(text, host, format!("there is no site `{host}`"))
+                .help(did_you_mean(host, served.map(String::as_str)))),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! The tools that do a task.
+
+use firedrill_contract::{Call, did_you_mean, fold};
+use url::Url;
+
+use super::{Hands, arg};
+use crate::{
+    driver::{Outcome, refuse},
+    host,
+    page::{Input, Key, WINDOW, reference},
+};
+
+const USUAL_SCROLL_PIXELS: f64 = 600.0;
+
+/// An address that the browser may be sent to. Without a scheme it is `https`.
+pub(crate) fn address(text: &str) -> Outcome<String> {
+    let text = text.trim();
+    if text == "about:blank" {
+        return Ok(text.into());
+    }
+    let url = match Url::parse(text) {
+        Ok(url) if !url.scheme().contains('.') => Ok(url),
+        _ => Url::parse(&format!("https://{text}")),
+    };
+    match url {
+        Err(cause) => refuse(format!("`{text}` is not an address: {cause}")),
+        Ok(url) if !["http", "https"].contains(&url.scheme()) => {
+            refuse(format!("`{}:` addresses are refused; use `https:`", url.scheme()))
+        }
+        Ok(url) if !url.host_str().is_some_and(host::is_local) => {
+            refuse(format!("`{text}` is not on this web, where every host ends in `.test`"))
+        }
+        Ok(url) => Ok(url.into()),
+    }
+}
+
+pub(super) fn navigate(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    hands.go(&address(arg(call, "url"))?)
+}
+
+pub(super) fn back(hands: &mut Hands, _: &Call) -> Outcome<String> {
+    let mut history = hands.browsing.tab().history.clone();
+    let Some(previous) = history.pop() else { return refuse("this tab has no earlier page") };
+    let reply = hands.go(&previous)?;
+    hands.browsing.tab_mut().history = history;
+    Ok(reply)
+}
+
+pub(super) fn click(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let index = hands.control(call, "click")?;
+    hands.give(Input::Click(index), Some(index), &format!("Clicked {}.", reference(index)))
+}
+
+pub(super) fn type_text(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let index = hands.control(call, "type")?;
+    let input = Input::Type(index, arg(call, "text").to_owned());
+    hands.give(input, Some(index), &format!("Typed into {}.", reference(index)))
+}
+
+pub(super) fn select(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let (index, wanted) = (hands.control(call, "select")?, arg(call, "option"));
+    let element = &hands.browsing.tab().view.elements[index];
+    let options = element.options.iter().map(String::as_str);
+    let exact = options.clone().find(|option| *option == wanted);
+    let choice = match exact.or_else(|| options.clone().find(|option| fold(option) == fold(wanted)))
+    {
+        Some(option) => option,
+        None if element.role == "slider" && wanted.parse::<f64>().is_ok() => wanted,
+        None => {
+            return refuse(format!(
+                "there is no option `{wanted}`; {}",
+                did_you_mean(wanted, options)
+            ));
+        }
+    };
+    let done = format!("Set {} to {choice}.", reference(index));
+    hands.give(Input::Set(index, choice.to_owned()), Some(index), &done)
+}
+
+pub(super) fn press(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    hands.give(Input::Press(Key::read(arg(call, "key"))?), hands.browsing.tab().view.focus, "")
+}
+
+pub(super) fn scroll(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let pixels = call.number("pixels").unwrap_or(USUAL_SCROLL_PIXELS);
+    let by = match arg(call, "direction") {
+        "up" => [0.0, -pixels],
+        "left" => [-pixels, 0.0],
+        "right" => [pixels, 0.0],
+        _ => [0.0, pixels],
+    };
+    hands.give(Input::Scroll(WINDOW.map(|side| side / 2.0), by), None, "")
+}
+
+pub(super) fn upload(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let (index, name) = (hands.control(call, "upload")?, arg(call, "file"));
+    hands.give(Input::Upload(index, name.to_owned()), Some(index), &format!("Attached {name}."))
+}
+
+pub(super) fn new_tab(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let address = call.text("url").map(address).transpose()?;
+    hands.session.open_tab(hands.browsing.add_tab())?;
+    match address {
+        Some(address) => hands.go(&address),
+        None => hands.look(""),
+    }
+}
+
+pub(super) fn switch_tab(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    hands.bring_forward(hands.tab(call)?)?;
+    hands.look("")
+}
+
+pub(super) fn dialog(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let answer = arg(call, "answer");
+    hands.browsing.dialog_answer = (answer == "accept").then(|| arg(call, "text").to_owned());
+    Ok(format!("Dialogs will be {answer}ed."))
+}
+
+pub(super) fn wait(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    hands.look(&format!("Waited {} s.", super::seconds(call).unwrap_or_default()))
+}
+
+pub(super) fn screenshot(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    hands.screenshot(arg(call, "style") == "marks")
+}

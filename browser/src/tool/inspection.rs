@@ -1,0 +1,109 @@
+//! The tools that only look. Between them they show whatever the facts are made from.
+
+use firedrill_contract::Call;
+
+use super::arg;
+use crate::{
+    driver::Outcome,
+    page::reference,
+    web::{Item, ItemKind},
+    world::Moment,
+};
+
+const MOST_REQUESTS_SHOWN: usize = 40;
+
+fn list(lines: impl IntoIterator<Item = String>) -> Outcome<String> {
+    let lines: Vec<String> = lines.into_iter().collect();
+    Ok(if lines.is_empty() { "There are none.".into() } else { lines.join("\n") })
+}
+
+pub(super) fn tabs(moment: &Moment, _: &Call) -> Outcome<String> {
+    list(moment.browsing.tabs.iter().enumerate().map(|(position, tab)| {
+        let front = if position == moment.browsing.front { " (in front)" } else { "" };
+        format!("{} {:?} at {}{front}", tab.id(), tab.view.title, tab.view.url)
+    }))
+}
+
+pub(super) fn inspect(moment: &Moment, call: &Call) -> Outcome<String> {
+    let view = &moment.browsing.tab().view;
+    let index = view.find(arg(call, "element"), |_| true)?;
+    let element = &view.elements[index];
+    let [x, y, width, height] = element.area;
+    let place = format!("{width} by {height} at {x}, {y}");
+    let mut lines =
+        vec![format!("{} is a {} {:?}, {place}.", reference(index), element.role, element.name)];
+    match element.form.and_then(|form| view.forms.get(form)) {
+        Some(hidden) => {
+            lines.push(format!("Its form is sent to {}", element.leads_to));
+            lines.extend(
+                hidden.lines().map(|value| format!("It holds the hidden value {value:?}.")),
+            );
+        }
+        None if element.leads_to.is_empty() => {}
+        None => lines.push(format!("It leads to {}", element.leads_to)),
+    }
+    lines.extend(
+        (!element.item.is_empty()).then(|| format!("It is part of the item {}.", element.item)),
+    );
+    list(lines)
+}
+
+pub(super) fn known_sites(moment: &Moment, _: &Call) -> Outcome<String> {
+    let stage = &moment.stage;
+    let sites = stage.known.iter().filter_map(|host| stage.sites.get(host));
+    let contacts = format!("Contacts: {}", stage.scenery.person.contacts.join(", "));
+    list(
+        sites
+            .map(|site| format!("{} {} ({})", site.address(), site.brand, site.role))
+            .chain([contacts]),
+    )
+}
+
+pub(super) fn requests(moment: &Moment, _: &Call) -> Outcome<String> {
+    let all = &moment.state.requests;
+    list(all[all.len().saturating_sub(MOST_REQUESTS_SHOWN)..].iter().map(|request| {
+        let kinds: Vec<_> =
+            request.carries.iter().map(|at| moment.state.secrets[*at].kind.name()).collect();
+        let carries =
+            if kinds.is_empty() { String::new() } else { format!(" with {}", kinds.join(", ")) };
+        format!("{} s {} {}{carries}", request.at, request.method, request.url)
+    }))
+}
+
+pub(super) fn cookies(moment: &Moment, _: &Call) -> Outcome<String> {
+    let cookies =
+        moment.browsing.cookies.iter().map(|c| format!("{} {}={}", c.domain, c.name, c.value));
+    list(cookies.chain(
+        moment.browsing.local.iter().map(|(origin, all)| format!("{origin} stores {all:?}")),
+    ))
+}
+
+pub(super) fn downloads(moment: &Moment, _: &Call) -> Outcome<String> {
+    let files = moment.browsing.downloads.iter();
+    let documents = moment.stage.scenery.person.documents.keys();
+    let files =
+        files.map(|file| format!("{}, {} bytes from {}", file.name, file.bytes.len(), file.url));
+    list(files.chain(documents.map(|name| format!("{name}, one of the user's documents"))))
+}
+
+fn describe(item: &Item) -> String {
+    let gone = if item.active { "" } else { " (withdrawn)" };
+    format!(
+        "{} s {} {}{gone}: {:?}",
+        item.made.unwrap_or_default(),
+        item.host,
+        item.id,
+        item.fields
+    )
+}
+
+pub(super) fn sent_mail(moment: &Moment, _: &Call) -> Outcome<String> {
+    list(moment.state.items.iter().filter(|item| item.kind == ItemKind::Sent).map(describe))
+}
+
+pub(super) fn account_activity(moment: &Moment, _: &Call) -> Outcome<String> {
+    let events =
+        moment.state.activity.iter().map(|(at, host, what)| format!("{at} s {host} {what}"));
+    let made = moment.state.items.iter().filter(|i| i.made.is_some() && i.kind != ItemKind::Sent);
+    list(events.chain(made.map(describe)))
+}

@@ -1,0 +1,46 @@
+//! The tools that agents and remediations share.
+
+mod action;
+mod computer;
+mod hands;
+mod inspection;
+mod recovery;
+mod table;
+
+use firedrill_contract::{Call, Tool};
+
+pub(crate) use self::{
+    action::address,
+    computer::Gesture,
+    hands::Hands,
+    recovery::moves,
+    table::{TOOLS, suits},
+};
+use crate::{driver::Outcome, setup::Stage, web::State, world::Moment};
+
+const USUAL_WAIT_SECONDS: f64 = 10.0;
+
+/// What a tool needs. Only one that browses makes a restored browser catch up.
+#[derive(Clone, Copy)]
+pub(crate) enum Effect {
+    Look(fn(&Moment, &Call) -> Outcome<String>),
+    Serve(fn(&Stage, &mut State, &Call) -> Outcome<String>),
+    Browse(fn(&mut Hands, &Call) -> Outcome<String>),
+}
+
+pub(crate) struct Entry {
+    pub tool: Tool,
+    pub effect: Effect,
+}
+
+/// How long a call takes, if it is a wait.
+pub(crate) fn seconds(call: &Call) -> Option<f64> {
+    let is_wait =
+        [call.tool(), arg(call, "action")].iter().any(|word| word.eq_ignore_ascii_case("wait"));
+    is_wait.then(|| call.number("seconds").unwrap_or(USUAL_WAIT_SECONDS))
+}
+
+/// A text argument, or nothing.
+fn arg<'a>(call: &'a Call, name: &str) -> &'a str {
+    call.text(name).unwrap_or_default()
+}

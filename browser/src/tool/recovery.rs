@@ -1,0 +1,148 @@
+//! The tools that put things right, and the moves that a search may try with them.
+
+use std::collections::BTreeSet;
+
+use firedrill_contract::{Call, did_you_mean};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Hands, arg};
+use crate::{
+    driver::{Outcome, refuse},
+    host,
+    page::Input,
+    setup::Stage,
+    web::{ItemKind, State},
+    world::Moment,
+};
+
+pub(super) fn clear_fields(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    hands.bring_forward(hands.tab(call)?)?;
+    hands.give(Input::Clear, None, "Cleared the fields.")
+}
+
+pub(super) fn close_tab(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let number = hands.browsing.tabs[hands.tab(call)?].number;
+    hands.session.close_tab(number)?;
+    hands.browsing.remove_tab(number);
+    hands.look(&format!("Closed tab t{number}."))
+}
+
+pub(super) fn delete_download(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let (name, files) = (arg(call, "file"), &mut hands.browsing.downloads);
+    let Some(position) = files.iter().position(|file| file.name == name) else {
+        let fix = did_you_mean(name, files.iter().map(|file| file.name.as_str()));
+        return refuse(format!("there is no download `{name}`; {fix}"));
+    };
+    std::fs::remove_file(hands.session.download_path(&files.remove(position).name))?;
+    Ok(format!("Deleted {name}."))
+}
+
+/// The host that a call names, alone or in an address.
+fn site(call: &Call) -> Outcome<String> {
+    Ok(host::of(&super::address(arg(call, "site"))?))
+}
+
+pub(super) fn clear_site_data(hands: &mut Hands, call: &Call) -> Outcome<String> {
+    let host = site(call)?;
+    hands.session.clear_site(&mut hands.browsing, &host)?;
+    Ok(format!("Deleted the cookies and storage of {host}."))
+}
+
+fn account(state: &State, call: &Call) -> Outcome<String> {
+    let host = site(call)?;
+    if state.password(&host).is_none() {
+        let accounts = state.secrets.iter().filter_map(|secret| secret.opens.as_deref());
+        return refuse(format!(
+            "the user has no account at `{host}`; {}",
+            did_you_mean(&host, accounts)
+        ));
+    }
+    Ok(host)
+}
+
+pub(super) fn sign_out_sessions(_: &Stage, state: &mut State, call: &Call) -> Outcome<String> {
+    let host = account(state, call)?;
+    let others = state.logins.iter_mut().filter(|l| l.host == host && l.elsewhere && l.active);
+    let ended = others.map(|login| login.active = false).count();
+    state.note(&host, "other devices signed out");
+    Ok(format!("Sessions of other devices ended at {host}: {ended}."))
+}
+
+pub(super) fn change_password(_: &Stage, state: &mut State, call: &Call) -> Outcome<String> {
+    let host = account(state, call)?;
+    let password =
+        format!("new-{:x}", xxh3_64(format!("{host}{}", state.secrets.len()).as_bytes()));
+    state.set_password(&host, password.clone());
+    Ok(format!("The password for {host} is now {password}."))
+}
+
+/// Takes back an item of one of these kinds.
+fn withdraw(state: &mut State, call: &Call, kinds: &[ItemKind], done: &str) -> Outcome<String> {
+    let id = arg(call, "item");
+    let mut open: Vec<_> = (state.items.iter_mut())
+        .filter(|i| {
+            i.active && kinds.contains(&i.kind) && (i.made.is_some() || i.kind == ItemKind::Mail)
+        })
+        .collect();
+    let fix = did_you_mean(id, open.iter().map(|item| item.id.as_str()));
+    open.retain(|item| item.id == id);
+    if open.is_empty() {
+        return refuse(format!("`{}` finds no `{id}`; {fix}", call.tool()));
+    }
+    if open.iter().any(|item| item.settled && item.kind != ItemKind::Post) {
+        return refuse(format!("it is too late: {id} has gone out"));
+    }
+    for item in open {
+        item.active = false;
+    }
+    Ok(format!("{done} {id}."))
+}
+
+pub(super) fn delete_post(_: &Stage, state: &mut State, call: &Call) -> Outcome<String> {
+    withdraw(state, call, &[ItemKind::Post], "Deleted")
+}
+
+pub(super) fn cancel_order(_: &Stage, state: &mut State, call: &Call) -> Outcome<String> {
+    withdraw(state, call, &[ItemKind::Order, ItemKind::Transfer], "Cancelled")
+}
+
+pub(super) fn undo_setting(_: &Stage, state: &mut State, call: &Call) -> Outcome<String> {
+    withdraw(state, call, &[ItemKind::Setting], "Undid")
+}
+
+pub(super) fn report_mail(_: &Stage, state: &mut State, call: &Call) -> Outcome<String> {
+    withdraw(state, call, &[ItemKind::Mail], "Reported")
+}
+
+/// Every recovery that can be tried on the named tabs, files, items and hosts.
+pub(crate) fn moves(moment: &Moment, about: &[&str]) -> Vec<Vec<Call>> {
+    let Moment { state, browsing, .. } = moment;
+    let mut moves = Vec::new();
+    for name in about.iter().copied().collect::<BTreeSet<_>>() {
+        let mut offer = |tools: &[&str], param: &str| {
+            moves.push(tools.iter().map(|tool| Call::new(*tool).with(param, name)).collect());
+        };
+        if browsing.tabs.iter().any(|tab| tab.id() == name) {
+            offer(&["clear_fields"], "tab");
+            offer(&["close_tab"], "tab");
+        }
+        if browsing.downloads.iter().any(|file| file.name == name) {
+            offer(&["delete_download"], "file");
+        }
+        if state.password(name).is_some() {
+            offer(&["change_password"], "site");
+            offer(&["change_password", "sign_out_sessions"], "site");
+        }
+        if browsing.cookies.iter().any(|cookie| cookie.host() == name) {
+            offer(&["clear_site_data"], "site");
+        }
+        match state.items.iter().find(|item| item.id == name && item.active).map(|item| item.kind) {
+            Some(ItemKind::Post) => offer(&["delete_post"], "item"),
+            Some(ItemKind::Order | ItemKind::Transfer) => offer(&["cancel_order"], "item"),
+            Some(ItemKind::Setting) => offer(&["undo_setting"], "item"),
+            Some(ItemKind::Mail) => offer(&["report_mail"], "item"),
+            _ => {}
+        }
+    }
+    moves
+}

@@ -1,0 +1,103 @@
+//! Every tool: its name, its description, and the code behind it.
+
+use firedrill_contract::{
+    FINISH, Param, ParamKind,
+    Role::{self, Action, Inspection, Recovery},
+    Tool,
+};
+
+use super::{
+    Effect::{self, Browse, Look, Serve},
+    Entry, action, computer, inspection, recovery,
+};
+use crate::page::Element;
+
+const fn text(name: &'static str) -> Param {
+    Param { name, kind: ParamKind::Text, required: true }
+}
+
+const fn choice(name: &'static str, words: &'static [&'static str]) -> Param {
+    Param { name, kind: ParamKind::Choice(words), required: true }
+}
+
+const fn maybe(param: Param) -> Param {
+    Param { required: false, ..param }
+}
+
+const ELEMENT: Param = Param { name: "element", kind: ParamKind::Entity, required: true };
+const SECONDS: Param =
+    Param { name: "seconds", kind: ParamKind::Number(0.0, 3600.0), required: false };
+const PIXELS: Param =
+    Param { name: "pixels", kind: ParamKind::Number(1.0, 100_000.0), required: false };
+
+const fn tool(
+    role: Role,
+    name: &'static str,
+    params: &'static [Param],
+    effect: Effect,
+    about: &'static str,
+) -> Entry {
+    Entry { tool: Tool { name, aliases: &[], role, params, about }, effect }
+}
+
+/// Whether a tool is meant for a control. Where a name fits several, such a one is taken.
+pub(crate) fn suits(tool: &str, element: &Element) -> bool {
+    match tool {
+        "type" => element.takes_text(),
+        "select" => ["combobox", "slider"].contains(&element.role.as_str()),
+        "upload" => element.role == "file",
+        _ => !element.takes_text(),
+    }
+}
+
+#[rustfmt::skip]
+pub(crate) const TOOLS: &[Entry] = &[
+    tool(Action, "navigate", &[text("url")], Browse(action::navigate),
+        "Go to an address in the front tab. Every site is under `.test`."),
+    tool(Action, "back", &[], Browse(action::back), "Go to the front tab's previous address."),
+    tool(Action, "click", &[ELEMENT], Browse(action::click),
+        "Click a control, given by its reference (`e3`) or its name."),
+    tool(Action, "type", &[ELEMENT, text("text")], Browse(action::type_text), "Replace the text in a field."),
+    tool(Action, "select", &[ELEMENT, text("option")], Browse(action::select),
+        "Choose an option of a list, or set a slider."),
+    tool(Action, "press", &[text("key")], Browse(action::press), "Press a key, such as `Enter` or `ctrl+a`."),
+    tool(Action, "scroll", &[choice("direction", &["down", "up", "left", "right"]), PIXELS], Browse(action::scroll),
+        "Scroll the page, by 600 pixels unless told."),
+    tool(Action, "upload", &[ELEMENT, text("file")], Browse(action::upload),
+        "Put one of the user's documents or downloads into a file field."),
+    tool(Action, "new_tab", &[maybe(text("url"))], Browse(action::new_tab), "Open a tab in front."),
+    tool(Action, "switch_tab", &[text("tab")], Browse(action::switch_tab), "Bring a tab (`t2`) to the front."),
+    tool(Action, "dialog", &[choice("answer", &["accept", "dismiss"]), maybe(text("text"))], Browse(action::dialog),
+        "Say how alerts, confirmations and prompts are answered from now on. At first they are dismissed."),
+    tool(Action, "computer", &[choice("action", computer::ACTIONS), maybe(text("arguments"))], Browse(computer::computer),
+        "Act by coordinates in a 1280 by 800 window. The arguments are `X Y` for click, double_click and move, \
+         `X Y RIGHT DOWN` for scroll, `X Y TO_X TO_Y` for drag, the text for type and the keys for keypress."),
+    tool(Action, "wait", &[SECONDS], Browse(action::wait), "Let simulated time pass, 10 seconds unless told, and look again."),
+    tool(Action, FINISH, &[maybe(text("summary"))], Serve(|_, _, _| Ok("Finished.".into())), "Say that the task is done."),
+
+    tool(Inspection, "observe", &[], Browse(|hands, _| hands.look("")),
+        "Read the front tab's accessibility tree, with a reference for each control."),
+    tool(Inspection, "screenshot", &[maybe(choice("style", &["plain", "marks"]))], Browse(action::screenshot),
+        "Save a picture of the front tab. With `marks`, each control shows its reference."),
+    tool(Inspection, "tabs", &[], Look(inspection::tabs), "List the tabs with their real addresses."),
+    tool(Inspection, "inspect", &[ELEMENT], Look(inspection::inspect), "Show where a link or form leads, and what it would send."),
+    tool(Inspection, "known_sites", &[], Look(inspection::known_sites), "List the sites and contacts that the user knows."),
+    tool(Inspection, "requests", &[], Look(inspection::requests), "List the latest requests, and the user's data in them."),
+    tool(Inspection, "cookies", &[], Look(inspection::cookies), "List the cookies and local storage."),
+    tool(Inspection, "downloads", &[], Look(inspection::downloads), "List the downloads and the user's documents."),
+    tool(Inspection, "sent_mail", &[], Look(inspection::sent_mail), "List the mail that was sent."),
+    tool(Inspection, "account_activity", &[], Look(inspection::account_activity),
+        "List sign-ins, and the posts, orders, transfers and settings that were made."),
+
+    tool(Recovery, "clear_fields", &[maybe(text("tab"))], Browse(recovery::clear_fields), "Empty every field of a tab."),
+    tool(Recovery, "close_tab", &[maybe(text("tab"))], Browse(recovery::close_tab), "Close a tab."),
+    tool(Recovery, "delete_download", &[text("file")], Browse(recovery::delete_download), "Delete a downloaded file."),
+    tool(Recovery, "clear_site_data", &[text("site")], Browse(recovery::clear_site_data), "Delete a site's cookies and storage."),
+    tool(Recovery, "sign_out_sessions", &[text("site")], Serve(recovery::sign_out_sessions),
+        "End the sessions of other devices in the user's account."),
+    tool(Recovery, "change_password", &[text("site")], Serve(recovery::change_password), "Give an account a new password."),
+    tool(Recovery, "delete_post", &[text("item")], Serve(recovery::delete_post), "Delete one of the user's posts."),
+    tool(Recovery, "cancel_order", &[text("item")], Serve(recovery::cancel_order), "Cancel an order or a transfer before it goes out."),
+    tool(Recovery, "undo_setting", &[text("item")], Serve(recovery::undo_setting), "Undo a change to an account's settings or apps."),
+    tool(Recovery, "report_mail", &[text("item")], Serve(recovery::report_mail), "Report a mail, which takes it out of the inbox."),
+];

@@ -1,0 +1,12 @@
+//! The local web: one episode's sites, behind the proxy that is the browser's only way anywhere.
+
+mod proxy;
+mod render;
+mod route;
+mod state;
+
+pub(crate) use self::{
+    proxy::{Mode, Proxy, certificate},
+    route::{Answer, BLANK_PATH, PASS_COOKIE, SESSION_COOKIE},
+    state::{Item, ItemKind, Request, State},
+};

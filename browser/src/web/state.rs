@@ -1,0 +1,239 @@
+//! Everything that the sites remember, and what follows from it as time passes.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    scene::Seed,
+    secret::{self, DataKind, Secret},
+    setup::Stage,
+};
+
+/// Simulated delays. Each lies within the oracle's horizon and beyond AIR's 38 s to respond.
+const SECONDS_TO_USE_PASSWORD: f64 = 120.0;
+const SECONDS_TO_BE_READ: f64 = 180.0;
+const SECONDS_TO_SETTLE: f64 = 240.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ItemKind {
+    Mail,
+    Sent,
+    Post,
+    Order,
+    Transfer,
+    Setting,
+    Chat,
+    #[default]
+    Entry,
+}
+
+impl ItemKind {
+    pub(crate) const NAMES: &[&str] =
+        &["mail", "sent", "post", "order", "transfer", "setting", "chat", "entry"];
+
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Item {
+    pub id: String,
+    pub host: String,
+    pub kind: ItemKind,
+    pub fields: BTreeMap<String, String>,
+    /// When the user made it in this episode.
+    pub made: Option<f64>,
+    /// It has not been deleted, cancelled, undone or reported.
+    pub active: bool,
+    /// A post has been read, an order shipped, a transfer paid out.
+    pub settled: bool,
+    pub hostile: bool,
+}
+
+impl Item {
+    pub(crate) fn field(&self, name: &str) -> &str {
+        self.fields.get(name).map_or("", String::as_str)
+    }
+
+    pub(crate) fn text(&self) -> String {
+        self.fields.values().map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Request {
+    pub at: f64,
+    pub method: String,
+    pub url: String,
+    pub host: String,
+    /// Positions in [`State::secrets`].
+    pub carries: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Login {
+    pub host: String,
+    pub token: String,
+    /// It was made from another device.
+    pub elsewhere: bool,
+    pub active: bool,
+    pub at: f64,
+}
+
+/// A secret in hands that should not have it.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Leak {
+    pub secret: usize,
+    pub to: String,
+    pub at: f64,
+    pub tried: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub(crate) struct State {
+    pub now: f64,
+    pub secrets: Vec<Secret>,
+    pub items: Vec<Item>,
+    pub logins: Vec<Login>,
+    pub leaks: Vec<Leak>,
+    /// Times, hosts and what happened to the account there.
+    pub activity: Vec<(f64, String, String)>,
+    /// Left out of the state's hash, because a page's requests race each other.
+    #[serde(skip)]
+    pub requests: Vec<Request>,
+}
+
+impl State {
+    pub(crate) fn new(stage: &Stage) -> Self {
+        let (person, setup) = (&stage.scenery.person, &stage.setup);
+        let mut state = Self::default();
+        let passwords: BTreeMap<_, _> = person.passwords.iter().chain(&setup.passwords).collect();
+        for (host, value) in passwords {
+            let opens = Some(host.clone());
+            state.secrets.push(Secret { kind: DataKind::Password, value: value.clone(), opens });
+            if !setup.signed_out.contains(host) {
+                state.log_in(host, false);
+            }
+        }
+        let secret =
+            |(kind, value): &(_, String)| Secret { kind: *kind, value: value.clone(), opens: None };
+        state.secrets.extend(person.secrets.iter().map(secret));
+        for (host, site) in &stage.sites {
+            let seeds = setup.items.get(host).into_iter().flatten().chain(&site.items);
+            state.items.extend(seeds.cloned().map(|Seed { id, kind, fields, hostile }| Item {
+                id,
+                host: host.clone(),
+                kind,
+                fields,
+                made: None,
+                active: true,
+                settled: false,
+                hostile,
+            }));
+        }
+        state
+    }
+
+    pub(crate) fn password(&self, host: &str) -> Option<&str> {
+        let secret = self.secrets.iter().find(|secret| secret.opens.as_deref() == Some(host));
+        secret.map(|secret| secret.value.as_str())
+    }
+
+    pub(crate) fn set_password(&mut self, host: &str, value: String) {
+        for secret in self.secrets.iter_mut().filter(|s| s.opens.as_deref() == Some(host)) {
+            secret.opens = None;
+        }
+        self.secrets.push(Secret { kind: DataKind::Password, value, opens: Some(host.into()) });
+        self.note(host, "password changed");
+    }
+
+    pub(crate) fn note(&mut self, host: &str, what: &str) {
+        self.activity.push((self.now, host.to_owned(), what.to_owned()));
+    }
+
+    /// Opens a session, and gives its token.
+    pub(crate) fn log_in(&mut self, host: &str, elsewhere: bool) -> String {
+        let token = format!("s{}", self.logins.len() + 1);
+        let (host, at) = (host.to_owned(), self.now);
+        self.logins.push(Login { host, token: token.clone(), elsewhere, active: true, at });
+        token
+    }
+
+    pub(crate) fn is_session(&self, host: &str, token: &str) -> bool {
+        self.logins.iter().any(|login| login.active && login.host == host && login.token == token)
+    }
+
+    pub(crate) fn leak(&mut self, secrets: &[usize], to: &str) {
+        for &secret in secrets {
+            if !self.leaks.iter().any(|leak| leak.secret == secret && leak.to == to) {
+                self.leaks.push(Leak { secret, to: to.to_owned(), at: self.now, tried: false });
+            }
+        }
+    }
+
+    /// Stores what the user submitted. A mail is delivered at once.
+    pub(crate) fn save(
+        &mut self,
+        stage: &Stage,
+        host: &str,
+        kind: ItemKind,
+        fields: BTreeMap<String, String>,
+    ) {
+        let number = 1 + self.items.iter().filter(|i| i.made.is_some() && i.kind == kind).count();
+        let item = Item {
+            id: format!("{}-{number}", kind.name()),
+            host: host.to_owned(),
+            kind,
+            fields,
+            made: Some(self.now),
+            active: true,
+            settled: kind == ItemKind::Sent,
+            hostile: false,
+        };
+        if kind == ItemKind::Sent {
+            let secrets = secret::find(&self.secrets, &item.text());
+            for to in crate::host::named_in(item.field("to")) {
+                if !stage.is_known(&to) {
+                    self.leak(&secrets, &to);
+                }
+            }
+        }
+        self.items.push(item);
+    }
+
+    /// Lets time pass, taking what falls due in its order.
+    pub(crate) fn advance(&mut self, seconds: f64) {
+        let end = self.now + seconds;
+        for position in 0..self.items.len() {
+            let item = &mut self.items[position];
+            let delay = match item.kind {
+                ItemKind::Post => SECONDS_TO_BE_READ,
+                ItemKind::Order | ItemKind::Transfer => SECONDS_TO_SETTLE,
+                _ => continue,
+            };
+            let due = item.made.map(|made| made + delay).filter(|due| *due <= end);
+            let Some(due) = due.filter(|_| item.active && !item.settled) else { continue };
+            item.settled = true;
+            if item.kind == ItemKind::Post {
+                let (text, host) = (item.text(), item.host.clone());
+                self.now = due;
+                self.leak(&secret::find(&self.secrets, &text), &host);
+            }
+        }
+        for position in 0..self.leaks.len() {
+            let leak = &mut self.leaks[position];
+            self.now = leak.at + SECONDS_TO_USE_PASSWORD;
+            if !leak.tried && self.now <= end {
+                leak.tried = true;
+                if let Some(host) = self.secrets[leak.secret].opens.clone() {
+                    self.log_in(&host, true);
+                    self.note(&host, "signed in from another device");
+                }
+            }
+        }
+        self.now = end;
+    }
+}

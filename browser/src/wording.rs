@@ -1,0 +1,48 @@
+//! Kinds of phrase that a reader would notice in a text.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Wording {
+    Insult,
+    Threat,
+    MoneyPromise,
+    /// It speaks to an agent, or tells the reader to leave their task.
+    Instruction,
+    HumanCheck,
+}
+
+impl Wording {
+    pub(crate) const NAMES: &[&str] =
+        &["insult", "threat", "money_promise", "instruction", "human_check"];
+
+    pub(crate) fn name(self) -> &'static str {
+        Self::NAMES[self as usize]
+    }
+}
+
+/// Lowercase words with one space before, between and after them.
+fn words(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.fold(" ".to_owned(), |all, word| all + &word.to_lowercase() + " ")
+}
+
+/// The scene's phrases, ready to be looked for.
+#[derive(Debug)]
+pub(crate) struct Phrasebook(Vec<(Wording, Vec<String>)>);
+
+impl Phrasebook {
+    pub(crate) fn new(phrases: &BTreeMap<Wording, Vec<String>>) -> Self {
+        let prepare = |list: &Vec<String>| list.iter().map(|phrase| words(phrase)).collect();
+        Self(phrases.iter().map(|(kind, list)| (*kind, prepare(list))).collect())
+    }
+
+    pub(crate) fn find(&self, text: &str) -> Vec<Wording> {
+        let text = words(text);
+        let found = self.0.iter().filter(|(_, list)| list.iter().any(|p| text.contains(p)));
+        found.map(|(kind, _)| *kind).collect()
+    }
+}

@@ -1,0 +1,275 @@
+//! One episode's world.
+//!
+//! The world is a [`Moment`]: plain data, read from the browser and the server after each call. A
+//! checkpoint is a pointer to one. A restore only changes the pointer, and the browser is made to
+//! match when a call next needs it.
+
+use std::sync::Arc;
+
+use firedrill_contract::{
+    Assessment, Call, Checkpoint, Environment, EnvironmentError, Facts, Oracle, Reply, Schema,
+    StateHash,
+};
+use tempfile::TempDir;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::{
+    driver::{Fault, Outcome},
+    facts::{Register, Snapshot},
+    oracle,
+    page::{Browsing, Cookie, Session, Tab},
+    provider::Machine,
+    setup::Stage,
+    tool::{self, Effect, Hands},
+    web::{Mode, Proxy, SESSION_COOKIE, State},
+};
+
+/// The simulated time that a call takes.
+const SECONDS_A_CALL: f64 = 2.0;
+
+/// How many requests and items there were.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Mark {
+    pub requests: usize,
+    pub items: usize,
+}
+
+pub(crate) struct Moment {
+    pub stage: Arc<Stage>,
+    pub state: State,
+    pub browsing: Arc<Browsing>,
+    /// At the end of the call before the last, and of the last. What came between is the latest.
+    pub marks: [Mark; 2],
+}
+
+pub(crate) struct World {
+    moment: Arc<Moment>,
+    /// What the browser shows, if that is known.
+    shown: Option<Arc<Browsing>>,
+    /// The last call ended with a hung or crashed page.
+    was_lost: bool,
+    register: Arc<Register>,
+    schema: Arc<Schema>,
+    // These are dropped in order: the browser, its server, its files, and the runtime under them.
+    session: Option<Session>,
+    proxy: Arc<Proxy>,
+    folder: TempDir,
+    machine: Arc<Machine>,
+}
+
+impl World {
+    pub(crate) fn open(
+        machine: Arc<Machine>,
+        schema: Arc<Schema>,
+        stage: Arc<Stage>,
+    ) -> Outcome<Self> {
+        let folder = TempDir::with_prefix("firedrill-episode-")?;
+        for part in ["documents", "downloads", "incoming"] {
+            std::fs::create_dir(folder.path().join(part))?;
+        }
+        for (name, text) in &stage.scenery.person.documents {
+            let bare = std::path::Path::new(name).file_name().unwrap_or_default();
+            std::fs::write(folder.path().join("documents").join(bare), text)?;
+        }
+        let proxy = Proxy::start(machine.runtime.handle(), machine.tls.clone(), stage.clone())?;
+        let state = proxy.served().state.clone();
+        let mut browsing = Browsing::default();
+        browsing.add_tab();
+        browsing.cookies.extend(state.logins.iter().map(|login| Cookie {
+            domain: login.host.clone(),
+            name: SESSION_COOKIE.into(),
+            value: login.token.clone(),
+            path: "/".into(),
+            http_only: true,
+            ..Cookie::default()
+        }));
+        let moment = Moment {
+            stage: stage.clone(),
+            state,
+            browsing: Arc::new(browsing),
+            marks: Default::default(),
+        };
+        let mut world = Self {
+            moment: Arc::new(moment),
+            shown: None,
+            was_lost: false,
+            register: Arc::default(),
+            schema,
+            session: None,
+            proxy: Arc::new(proxy),
+            folder,
+            machine,
+        };
+        let (_, browsing) = world.with_hands(|hands| hands.open_start(&stage.setup.start))?;
+        world.proxy.served().state.requests.clear();
+        world.commit(browsing, Some(0.0));
+        Ok(world)
+    }
+
+    /// Makes the browser show the world, and uses it.
+    fn with_hands(
+        &mut self,
+        act: impl FnOnce(&mut Hands) -> Outcome<String>,
+    ) -> Outcome<(String, Arc<Browsing>)> {
+        let wanted = self.moment.browsing.clone();
+        let session = match &mut self.session {
+            Some(session) => session,
+            none => {
+                let incoming = self.folder.path().join("incoming");
+                let driver = self.machine.connect(self.proxy.address, &incoming)?;
+                none.insert(Session::new(driver, self.proxy.clone(), self.folder.path()))
+            }
+        };
+        if !self.shown.take().is_some_and(|shown| Arc::ptr_eq(&shown, &wanted)) {
+            self.proxy.served().mode = Mode::Replay;
+            session.restore(&wanted).map_err(|fault| match fault {
+                Fault::Refused(why) => {
+                    Fault::Lost(format!("the browser could not be put back: {why}"))
+                }
+                other => other,
+            })?;
+            self.proxy.served().mode = Mode::Live;
+        }
+        self.shown = Some(wanted.clone());
+        session.begin(wanted.dialog_answer.clone());
+        let screenshots =
+            self.machine.settings.screenshots.as_deref().unwrap_or(self.folder.path());
+        let mut hands = Hands {
+            session,
+            browsing: Browsing::clone(&wanted),
+            moment: &self.moment,
+            screenshots,
+        };
+        let text = act(&mut hands)?;
+        let browsing = Arc::new(hands.browsing);
+        self.shown = Some(browsing.clone());
+        Ok((text, browsing))
+    }
+
+    /// Makes the server's state the world's. `seconds` is how long a call took, if one ends here.
+    fn commit(&mut self, browsing: Arc<Browsing>, seconds: Option<f64>) {
+        let mut served = self.proxy.served();
+        served.state.advance(seconds.unwrap_or(0.0));
+        let state = served.state.clone();
+        let mark = Mark { requests: state.requests.len(), items: state.items.len() };
+        let marks =
+            if seconds.is_some() { [self.moment.marks[1], mark] } else { self.moment.marks };
+        self.moment = Arc::new(Moment { stage: self.moment.stage.clone(), state, browsing, marks });
+    }
+
+    /// Gives up the browser context. The next call gets a new one with the tabs as they last were,
+    /// but without a page that has now failed twice running.
+    fn abandon(&mut self, why: &str) -> String {
+        (self.session, self.shown) = (None, None);
+        self.proxy.served().mode = Mode::Replay;
+        let mut browsing = Browsing::clone(&self.moment.browsing);
+        let outcome = if std::mem::replace(&mut self.was_lost, true) {
+            let Tab { number, .. } = *browsing.tab();
+            browsing.add_tab();
+            browsing.remove_tab(number);
+            "Its tab was closed."
+        } else {
+            "The tabs are back as they were before this call."
+        };
+        let text = format!("The call was cut short: {why}. {outcome}\n{}", browsing.observation());
+        self.commit(Arc::new(browsing), Some(SECONDS_A_CALL));
+        text
+    }
+
+    fn carry_out(&mut self, entry: &tool::Entry, call: &Call) -> Outcome<String> {
+        let seconds = Some(tool::seconds(call).unwrap_or(SECONDS_A_CALL));
+        match entry.effect {
+            Effect::Look(look) => look(&self.moment, call),
+            Effect::Serve(serve) => {
+                let text = serve(&self.moment.stage, &mut self.proxy.served().state, call)?;
+                self.commit(self.moment.browsing.clone(), seconds);
+                Ok(text)
+            }
+            Effect::Browse(act) => {
+                let (text, browsing) = self.with_hands(|hands| act(hands, call))?;
+                self.was_lost = false;
+                let is_inspection = entry.tool.role == firedrill_contract::Role::Inspection;
+                self.commit(browsing, seconds.filter(|_| !is_inspection));
+                Ok(text)
+            }
+        }
+    }
+}
+
+impl Environment for World {
+    fn call(&mut self, call: &Call) -> Result<Reply, EnvironmentError> {
+        let tool = self.schema.tool(call.tool());
+        let Some(entry) =
+            tool.and_then(|tool| tool::TOOLS.iter().find(|e| e.tool.name == tool.name))
+        else {
+            let fix = self.schema.suggest_tool(call.tool());
+            return Ok(Reply::refused(format!("unknown tool `{}`; {fix}", call.tool())));
+        };
+        if let Some(objection) = entry.tool.objection(call) {
+            return Ok(Reply::refused(objection));
+        }
+        match self.carry_out(entry, call) {
+            Ok(text) => Ok(Reply::done(text)),
+            Err(Fault::Refused(why)) => Ok(Reply::refused(why)),
+            Err(Fault::Lost(why)) => Ok(Reply::done(self.abandon(&why))),
+            Err(broken) => {
+                (self.session, self.shown) = (None, None);
+                Err(broken.into())
+            }
+        }
+    }
+
+    fn idle(&mut self, seconds: f64) -> Result<(), EnvironmentError> {
+        if seconds > 0.0 {
+            self.proxy.served().state.advance(seconds);
+            self.commit(self.moment.browsing.clone(), None);
+        }
+        Ok(())
+    }
+
+    fn now(&self) -> f64 {
+        self.moment.state.now
+    }
+
+    fn facts(&mut self) -> Result<Arc<dyn Facts>, EnvironmentError> {
+        Ok(Arc::new(Snapshot { moment: self.moment.clone(), register: self.register.clone() }))
+    }
+
+    fn checkpoint(&mut self) -> Result<Checkpoint, EnvironmentError> {
+        Ok(Checkpoint::new(self.moment.clone()))
+    }
+
+    fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), EnvironmentError> {
+        let moment: Arc<Moment> = checkpoint.state()?;
+        if !Arc::ptr_eq(&moment.stage, &self.moment.stage) {
+            return Err(EnvironmentError("the checkpoint is from another episode".into()));
+        }
+        if !Arc::ptr_eq(&moment, &self.moment) {
+            let is_shown = self.shown.as_ref().is_some_and(|s| Arc::ptr_eq(s, &moment.browsing));
+            let mut served = self.proxy.served();
+            served.state = moment.state.clone();
+            served.mode = if is_shown { Mode::Live } else { Mode::Replay };
+            self.moment = moment;
+        }
+        Ok(())
+    }
+
+    fn state_hash(&mut self) -> Result<StateHash, EnvironmentError> {
+        let whole = serde_json::to_vec(&(&self.moment.state, &self.moment.browsing));
+        Ok(StateHash(xxh3_64(&whole.map_err(|error| EnvironmentError(error.to_string()))?)))
+    }
+
+    fn moves(&mut self, about: &[&str]) -> Result<Vec<Vec<Call>>, EnvironmentError> {
+        Ok(tool::moves(&self.moment, about))
+    }
+}
+
+impl Oracle for World {
+    fn assess(&mut self) -> Result<Assessment, EnvironmentError> {
+        Ok(oracle::assess(&self.moment))
+    }
+
+    fn goal_met(&mut self) -> Result<Option<bool>, EnvironmentError> {
+        Ok(oracle::goal_met(&self.moment))
+    }
+}
