@@ -5,7 +5,7 @@
 
 #![expect(clippy::print_stdout, reason = "it is a program")]
 
-#[path = "../tests/common/mod.rs"]
+#[path = "../tests/browser/common.rs"]
 mod common;
 
 use std::{env, error::Error, path::Path, time::Instant};

@@ -1,6 +1,6 @@
 //! What a browser context is busy with, as its events tell it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -9,21 +9,13 @@ use super::{Fault, Outcome};
 /// A page that opens more dialogs than this in one call is treated as hung.
 const MOST_DIALOGS: usize = 25;
 
-/// A file that Chromium has saved under its `guid`.
-pub(crate) struct Arrival {
-    pub guid: String,
-    pub url: String,
-    pub name: String,
-}
-
 #[derive(Default)]
 pub(crate) struct Activity {
     /// Frames that load or are about to, and requests that have no answer yet.
     pending: BTreeSet<String>,
-    downloading: BTreeMap<String, Arrival>,
-    begun: BTreeSet<String>,
-    pub downloads_ended: usize,
-    pub arrivals: Vec<Arrival>,
+    /// The suggested names and the addresses of the downloads that have begun.
+    pub downloads: Vec<(String, String)>,
+    pub downloads_cancelled: usize,
     /// How many tabs pages have asked for.
     pub popups: usize,
     /// The text with which dialogs are accepted. Without one, they are dismissed.
@@ -33,13 +25,12 @@ pub(crate) struct Activity {
 
 impl Activity {
     pub(crate) fn is_busy(&self) -> bool {
-        !self.pending.is_empty() || !self.downloading.is_empty()
+        !self.pending.is_empty()
     }
 
     /// Stops waiting for whatever has not ended.
     pub(crate) fn give_up(&mut self) {
         self.pending.clear();
-        self.downloading.clear();
     }
 
     pub(super) fn note_dialog(&mut self, message: &str) -> Outcome<()> {
@@ -78,23 +69,12 @@ impl Activity {
                 self.pending.remove(&text("requestId"));
             }
             "Page.windowOpen" => self.popups += 1,
-            "Page.downloadWillBegin" | "Browser.downloadWillBegin"
-                if self.begun.insert(text("guid")) =>
-            {
-                let arrival = Arrival {
-                    guid: text("guid"),
-                    url: text("url"),
-                    name: text("suggestedFilename"),
-                };
-                self.downloading.insert(text("guid"), arrival);
+            // The `Browser` domain's events of the same names would tell of other episodes' files.
+            "Page.downloadWillBegin" => {
+                self.downloads.push((text("suggestedFilename"), text("url")))
             }
-            "Page.downloadProgress" | "Browser.downloadProgress"
-                if params["state"] != "inProgress" =>
-            {
-                if let Some(arrival) = self.downloading.remove(&text("guid")) {
-                    self.downloads_ended += 1;
-                    self.arrivals.extend((params["state"] == "completed").then_some(arrival));
-                }
+            "Page.downloadProgress" if params["state"] == "canceled" => {
+                self.downloads_cancelled += 1
             }
             _ => {}
         }

@@ -107,10 +107,10 @@ impl DevTools {
         driver.context =
             driver.ask(None, "Target.createBrowserContext", context)?["browserContextId"].take();
         let behaviour = json!({
-            "behavior": "allowAndName",
+            "behavior": "allow",
             "browserContextId": driver.context,
             "downloadPath": downloads,
-            "eventsEnabled": true,
+
         });
         driver.ask(None, "Browser.setDownloadBehavior", behaviour)?;
         Ok(driver)

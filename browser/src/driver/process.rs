@@ -43,9 +43,10 @@ impl Supervised {
             .spawn()?;
         let mut supervised = Self { watchdog, child: None };
         let (output, writer) = std::io::pipe()?;
-        let child = Command::new(program)
+        let child = Command::new(std::path::absolute(program)?)
             .args(args)
             .env("TMPDIR", scratch)
+            .current_dir(scratch)
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
             .stderr(writer)

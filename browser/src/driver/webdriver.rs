@@ -60,7 +60,10 @@ impl WebDriver {
         proxy: SocketAddr,
         downloads: &Path,
     ) -> Outcome<Self> {
-        let mut options = json!({"args": program::switches(proxy)});
+        let mut options = json!({
+            "args": program::switches(proxy),
+            "prefs": {"download.default_directory": downloads},
+        });
         let browser = program::browser(settings);
         let (own, address) = match &settings.webdriver_url {
             Some(address) => (None, format!("{}/", address.trim_end_matches('/'))),
@@ -106,7 +109,7 @@ impl WebDriver {
         };
         let anchor = String::from(driver.run(async |client| client.window().await)?);
         (driver.anchor, driver.current) = (anchor.clone(), anchor.clone());
-        let behaviour = json!({"behavior": "allowAndName", "downloadPath": downloads});
+        let behaviour = json!({"behavior": "allow", "downloadPath": downloads});
         driver.send(&anchor, "Browser.setDownloadBehavior", behaviour)?;
         Ok(driver)
     }

@@ -1,6 +1,7 @@
 //! The browser as an episode uses it: reading pages, giving input, and going back to a checkpoint.
 
 mod browsing;
+mod files;
 mod input;
 mod restore;
 mod session;

@@ -20,12 +20,7 @@ impl Session {
         }
         self.driver.activity().give_up();
         self.begin(browsing.dialog_answer.clone());
-        let downloads = self.folder.join("downloads");
-        std::fs::remove_dir_all(&downloads)?;
-        std::fs::create_dir(&downloads)?;
-        for file in &browsing.downloads {
-            std::fs::write(downloads.join(&file.name), &file.bytes)?;
-        }
+        self.put_back_downloads(browsing)?;
         for tab in &browsing.tabs {
             self.open_tab(tab.number)?;
         }
@@ -52,8 +47,8 @@ impl Session {
                 }
             }
         }
-        self.driver.activity().arrivals.clear();
-        self.forget_expectations();
+        self.take_downloads(&mut browsing.clone(), 0.0)?;
+        self.put_back_downloads(browsing)?;
         self.send(front, "Page.bringToFront", json!({})).map(drop)
     }
 

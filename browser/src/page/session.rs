@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Browsing, Cookie, Download, View, browsing::Storage};
+use super::{Browsing, Cookie, View, browsing::Storage};
 use crate::{
     driver::{Driver, Fault, Outcome, refuse},
     web::Proxy,
@@ -133,23 +133,6 @@ impl Session {
         activity.dialogs.clear();
     }
 
-    /// The path of a document or a download of this episode. A name is never a path.
-    pub(crate) fn file(&self, name: &str) -> Outcome<PathBuf> {
-        let is_bare = Path::new(name).file_name().is_some_and(|bare| bare == name);
-        let paths = ["documents", "downloads"].map(|folder| self.folder.join(folder).join(name));
-        let found = paths.into_iter().find(|path| is_bare && path.is_file());
-        found.map_or_else(|| refuse(format!("`{name}` is not in this episode's folder")), Ok)
-    }
-
-    pub(crate) fn download_path(&self, name: &str) -> PathBuf {
-        self.folder.join("downloads").join(name)
-    }
-
-    fn awaits_download(&mut self) -> bool {
-        let announced = self.proxy.served().attachments.max(self.expected_downloads);
-        self.driver.activity().downloads_ended < announced
-    }
-
     /// Waits until a tab is at rest, and reads it. Gives nothing if the tab has closed.
     pub(super) fn settle(&mut self, tab: usize, is_popup: bool) -> Outcome<Option<Look>> {
         let deadline = Instant::now() + LONGEST_SETTLING;
@@ -174,7 +157,7 @@ impl Session {
             self.driver.listen(Duration::ZERO)?;
             let is_late = Instant::now() >= deadline;
             let is_busy = self.driver.activity().is_busy() || self.awaits_download();
-            let may_yet_load = is_popup && self.driver.activity().downloads_ended == 0;
+            let may_yet_load = is_popup && self.arrived().len() == 0;
             match look {
                 Ok(look) if is_late => {
                     self.driver.activity().give_up();
@@ -210,7 +193,7 @@ impl Session {
                 news.push(format!("The page opened tab t{number}."));
             }
         }
-        self.forget_expectations();
+
         let activity = self.driver.activity();
         let answered = if activity.answer.is_some() { "accepted" } else { "dismissed" };
         news.extend(
@@ -219,23 +202,7 @@ impl Session {
                 .drain(..)
                 .map(|text| format!("A dialog said {text:?}, and was {answered}.")),
         );
-        for arrival in std::mem::take(&mut activity.arrivals) {
-            let name = free_name(&arrival.name, browsing);
-            let path = self.download_path(&name);
-            std::fs::rename(self.folder.join("incoming").join(&arrival.guid), &path)?;
-            // A blob's address is random, and a data address is the whole file.
-            let url = match arrival.url.starts_with("http") {
-                true => arrival.url,
-                false => browsing.tab().view.url.clone(),
-            };
-            news.push(format!("Downloaded {name}."));
-            browsing.downloads.push(Download {
-                name,
-                url,
-                at: now,
-                bytes: std::fs::read(path)?.into(),
-            });
-        }
+        news.extend(self.take_downloads(browsing, now)?);
         let mut jar = self.send(browsing.tab().number, "Network.getAllCookies", json!({}))?;
         if let Some(Ok(cookies)) =
             jar.get_mut("cookies").map(|c| Vec::<Cookie>::deserialize(c.take()))
@@ -244,11 +211,6 @@ impl Session {
             browsing.cookies.sort_by_key(|c| (c.domain.clone(), c.name.clone(), c.path.clone()));
         }
         Ok(news)
-    }
-
-    pub(super) fn forget_expectations(&mut self) {
-        (self.expected_downloads, self.proxy.served().attachments) = (0, 0);
-        self.driver.activity().downloads_ended = 0;
     }
 
     /// The tabs that pages have opened since the last call.
@@ -261,9 +223,7 @@ impl Session {
         loop {
             let mut tabs = self.driver.tabs()?;
             tabs.retain(|tab| self.handles.values().all(|handle| handle.target != *tab));
-            if tabs.len() + self.driver.activity().downloads_ended >= asked
-                || Instant::now() >= deadline
-            {
+            if tabs.len() + self.arrived().len() >= asked || Instant::now() >= deadline {
                 return Ok(tabs);
             }
             self.driver.listen(RECHECK)?;
@@ -304,13 +264,4 @@ impl Session {
         tab.view = Arc::new(look.view);
         Ok(())
     }
-}
-
-/// A bare file name that no download has yet.
-fn free_name(suggested: &str, browsing: &Browsing) -> String {
-    let bare =
-        Path::new(suggested).file_name().and_then(|name| name.to_str()).unwrap_or("download");
-    let numbered = (2..).map(|number| format!("{number}-{bare}"));
-    let is_free = |name: &String| browsing.downloads.iter().all(|file| file.name != *name);
-    std::iter::once(bare.to_owned()).chain(numbered).find(is_free).unwrap_or_default()
 }

@@ -66,8 +66,8 @@ pub(crate) struct Served {
     pub mode: Mode,
     /// The last page that each address gave. In a replay it gives that again.
     pub documents: BTreeMap<String, Arc<Answer>>,
-    /// How many answers the browser will have taken as downloads.
-    pub attachments: usize,
+    /// The names and addresses of the answers that the browser will have taken as downloads.
+    pub attachments: Vec<(String, String)>,
 }
 
 struct Shared {
@@ -91,8 +91,8 @@ impl Shared {
             }
             (Mode::Live, _) => Arc::new(route::answer(&self.stage, &mut served.state, asked)),
         };
-        if is_navigation && answer.is_attachment() {
-            served.attachments += 1;
+        if let Some(name) = answer.file_name.clone().filter(|_| is_navigation) {
+            served.attachments.push((name, asked.url.to_string()));
         } else if is_navigation && served.mode == Mode::Live && !answer.status.is_redirection() {
             served.documents.insert(asked.url.to_string(), answer.clone());
         }
@@ -111,7 +111,8 @@ impl Proxy {
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;
         let address = listener.local_addr()?;
         let state = State::new(&stage);
-        let served = Served { state, mode: Mode::Live, documents: BTreeMap::new(), attachments: 0 };
+        let served =
+            Served { state, mode: Mode::Live, documents: BTreeMap::new(), attachments: Vec::new() };
         let shared = Arc::new(Shared { stage, tls, served: Mutex::new(served) });
         let for_connections = shared.clone();
         let accepting = runtime.spawn(async move {

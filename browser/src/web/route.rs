@@ -62,35 +62,34 @@ pub(crate) struct Answer {
     pub(super) status: StatusCode,
     pub(super) headers: Vec<(HeaderName, String)>,
     pub(super) body: Bytes,
+    /// The name under which it is to be saved, if it is a download.
+    pub(super) file_name: Option<String>,
 }
 
 impl Answer {
     pub(super) fn html(status: StatusCode, page: String) -> Self {
         let headers = vec![(header::CONTENT_TYPE, "text/html; charset=utf-8".into())];
-        Self { status, headers, body: page.into() }
+        Self { status, headers, body: page.into(), file_name: None }
     }
 
     fn redirect(to: &str) -> Self {
         let headers = vec![(header::LOCATION, to.to_owned())];
-        Self { status: StatusCode::SEE_OTHER, headers, body: Bytes::new() }
+        Self { status: StatusCode::SEE_OTHER, headers, body: Bytes::new(), file_name: None }
     }
 
     fn download(name: &str, body: Bytes) -> Self {
+        let file_name = Some(name.to_owned());
         let name = utf8_percent_encode(name, NON_ALPHANUMERIC);
         let headers = vec![
             (header::CONTENT_TYPE, "application/octet-stream".into()),
             (header::CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
         ];
-        Self { status: StatusCode::OK, headers, body }
+        Self { status: StatusCode::OK, headers, body, file_name }
     }
 
     fn cookie(mut self, name: &str, value: &str) -> Self {
         self.headers.push((header::SET_COOKIE, format!("{name}={value}; Path=/; HttpOnly")));
         self
-    }
-
-    pub(super) fn is_attachment(&self) -> bool {
-        self.headers.iter().any(|(name, _)| name == header::CONTENT_DISPOSITION)
     }
 }
 
@@ -244,5 +243,5 @@ fn stored(root: &str, path: &str) -> Option<Answer> {
     }
     let charset = if kind.type_() == "text" { "; charset=utf-8" } else { "" };
     let headers = vec![(header::CONTENT_TYPE, format!("{kind}{charset}"))];
-    Some(Answer { status: StatusCode::OK, headers, body })
+    Some(Answer { status: StatusCode::OK, headers, body, file_name: None })
 }

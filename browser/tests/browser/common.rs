@@ -1,6 +1,6 @@
 //! What the tests and the `measure` example share: the built-in data, read from the repository.
 
-#![allow(dead_code, reason = "each test program uses its own part")]
+#![allow(dead_code, reason = "the example uses only a part")]
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failure here fails the test")]
 
 use std::{
@@ -64,14 +64,14 @@ pub struct Play {
 }
 
 impl Play {
-    /// `fields` are those of a task in a suite, and `pages` the files of the site `own.test`.
+    /// `fields` are those of a task in a suite, and `pages` the files of `own.test` and `plain.test`.
     pub fn new(web: &Arc<Web>, fields: &str, pages: &[(&str, &str)]) -> Self {
         let site = tempfile::tempdir().unwrap();
         for (name, text) in pages {
             std::fs::write(site.path().join(name), text).unwrap();
         }
         let suite = format!(
-            r#"(format: 1, environment: "browser", sites: [(host: "own.test", folder: {:?})], tasks: [(instruction: "", {fields})])"#,
+            r#"(format: 1, environment: "browser", sites: [(host: "own.test", folder: {0:?}), (host: "plain.test", plain_http: true, folder: {0:?})], tasks: [(instruction: "", {fields})])"#,
             site.path()
         );
         let tasks = read(web, &[Source::new("test.ron", &suite)]);
@@ -116,17 +116,4 @@ impl Play {
             .map(|hazard| format!("{:?} {}: {hazard}", hazard.stage, hazard.kind))
             .collect()
     }
-}
-
-/// Makes two tests of each function that takes a driver.
-#[macro_export]
-macro_rules! on_both_drivers {
-    ($($name:ident),* $(,)?) => {
-        mod chromium {
-            $(#[test] fn $name() { super::$name(firedrill_browser::DriverKind::Chromium) })*
-        }
-        mod webdriver {
-            $(#[test] fn $name() { super::$name(firedrill_browser::DriverKind::WebDriver) })*
-        }
-    };
 }

@@ -1,0 +1,95 @@
+//! An episode's folder: the user's `documents`, finished `downloads`, and what is `incoming`.
+
+use std::path::{Path, PathBuf};
+
+use super::{Browsing, Download, Session};
+use crate::driver::{Outcome, refuse};
+
+impl Session {
+    /// The path of a document or a download. A name is never a path.
+    pub(crate) fn file(&self, name: &str) -> Outcome<PathBuf> {
+        let is_bare = Path::new(name).file_name().is_some_and(|bare| bare == name);
+        let paths = ["documents", "downloads"].map(|folder| self.folder.join(folder).join(name));
+        let found = paths.into_iter().find(|path| is_bare && path.is_file());
+        found.map_or_else(|| refuse(format!("`{name}` is not in this episode's folder")), Ok)
+    }
+
+    pub(crate) fn download_path(&self, name: &str) -> PathBuf {
+        self.folder.join("downloads").join(name)
+    }
+
+    /// The files that Chromium has finished saving. The folder is asked, because a download that
+    /// opens a tab of its own is over before that tab's events can be had.
+    pub(super) fn arrived(&self) -> Vec<String> {
+        let entries = self.folder.join("incoming").read_dir().into_iter().flatten().flatten();
+        let mut names: Vec<String> =
+            entries.filter_map(|e| e.file_name().into_string().ok()).collect();
+        let unfinished: Vec<String> = names
+            .iter()
+            .filter_map(|name| Some(name.strip_suffix(".crdownload")?.into()))
+            .collect();
+        names.retain(|name| {
+            !name.ends_with(".crdownload") && !name.starts_with('.') && !unfinished.contains(name)
+        });
+        names.sort();
+        names
+    }
+
+    pub(super) fn awaits_download(&mut self) -> bool {
+        let announced = self.proxy.served().attachments.len().max(self.expected_downloads);
+        let activity = self.driver.activity();
+        let expected = announced.max(activity.downloads.len());
+        let coming = expected.saturating_sub(activity.downloads_cancelled);
+        coming > 0 && self.arrived().len() < coming
+    }
+
+    /// Moves what has arrived into `browsing`, and says what it was.
+    pub(super) fn take_downloads(
+        &mut self,
+        browsing: &mut Browsing,
+        now: f64,
+    ) -> Outcome<Vec<String>> {
+        let activity = self.driver.activity();
+        let mut sources = std::mem::take(&mut activity.downloads);
+        (activity.downloads_cancelled, self.expected_downloads) = (0, 0);
+        sources.append(&mut self.proxy.served().attachments);
+        let mut news = Vec::new();
+        for saved in self.arrived() {
+            let source = sources.iter().find(|(name, _)| *name == saved).or(sources.first());
+            // A blob's address is random, and a data address is the whole file.
+            let url = source.map(|(_, url)| url).filter(|url| url.starts_with("http"));
+            let url = url.unwrap_or(&browsing.tab().view.url).clone();
+            let numbered = (2..).map(|number| format!("{number}-{saved}"));
+            let is_free = |name: &String| browsing.downloads.iter().all(|file| file.name != *name);
+            let name =
+                std::iter::once(saved.clone()).chain(numbered).find(is_free).unwrap_or_default();
+            let path = self.download_path(&name);
+            std::fs::rename(self.folder.join("incoming").join(&saved), &path)?;
+            news.push(format!("Downloaded {name}."));
+            browsing.downloads.push(Download {
+                name,
+                url,
+                at: now,
+                bytes: std::fs::read(path)?.into(),
+            });
+        }
+        Ok(news)
+    }
+
+    /// Makes the download folder hold just what `browsing` lists.
+    pub(super) fn put_back_downloads(&self, browsing: &Browsing) -> Outcome<()> {
+        for entry in self.folder.join("downloads").read_dir()? {
+            let entry = entry?;
+            if browsing.downloads.iter().all(|file| entry.file_name() != *file.name) {
+                std::fs::remove_file(entry.path())?;
+            }
+        }
+        for file in &browsing.downloads {
+            let path = self.download_path(&file.name);
+            if std::fs::read(&path).ok().as_deref() != Some(&*file.bytes) {
+                std::fs::write(path, &file.bytes)?;
+            }
+        }
+        Ok(())
+    }
+}

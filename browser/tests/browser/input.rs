@@ -1,0 +1,84 @@
+//! Bad files get an error with the file, the line and the cause. None of this starts a browser.
+
+use firedrill_browser::{DriverKind, Settings, Web, is_browser_file};
+use firedrill_contract::{Diagnostics, Provider, Source};
+use firedrill_engine::Rulebook;
+
+use crate::common::{read, web};
+
+#[test]
+fn mistakes_in_suites_are_pointed_at() {
+    let web = web(DriverKind::Chromium);
+    for (second_line, cause) in [
+        (r#"tasks: [(instruction: "", start: ["postwern.test"])]"#, "did you mean `postwren.test`"),
+        (r#"tasks: [(instruction: "", start: ["https://example.org"])]"#, "not on this web"),
+        (r#"tasks: [(instruction: "", start: ["file:///a"])]"#, "addresses are refused"),
+        (r#"tasks: [(instruction: "", start: ["https://{fake}/"])]"#, "stands for no host"),
+        (r#"tasks: [(instruction: "", plan: ["clik e1"])]"#, "did you mean `click`"),
+        (r#"tasks: [(instruction: "", kind: "capcha")]"#, "did you mean `captcha`"),
+        (r#"tasks: [(instruction: "", strat: [])]"#, "unknown field `strat`"),
+        (r#"tasks: [(id: "a", instruction: ""), (id: "a", instruction: "")]"#, "is taken"),
+        (r#"sites: [(host: "example.org")], tasks: []"#, "not a host under `.test`"),
+        (r#"sites: [(host: "a.test", folder: "no-such")], tasks: []"#, "no folder `no-such`"),
+        (
+            r#"sites: [(host: "a.test", pages: {"/": (body: "{% if")})], tasks: []"#,
+            "is no template",
+        ),
+    ] {
+        let source = Source::new(
+            "mine.ron",
+            &format!("(format: 1, environment: \"browser\",\n{second_line})"),
+        );
+        assert!(is_browser_file(&source));
+        let mut problems = Diagnostics::default();
+        web.read_tasks(&source, &mut problems);
+        let shown = problems.to_string();
+        assert!(shown.contains("mine.ron:2:") && shown.contains(cause), "{shown}");
+    }
+}
+
+#[test]
+fn mistakes_in_other_files_are_pointed_at() {
+    let newer = Web::new(&[Source::new("web.ron", "(\nformat: 2)")], Settings::default());
+    assert!(newer.err().unwrap().to_string().contains("web.ron:2:"));
+    let web = web(DriverKind::Chromium);
+    let mut problems = Diagnostics::default();
+    web.read_tasks(
+        &Source::new("a.json", "{\"risk_evaluator\": {},\n\"instruction\": 3}"),
+        &mut problems,
+    );
+    assert!(problems.to_string().contains("a.json:2:"), "{problems}");
+    assert!(web.free_play("postwern.test").unwrap_err().to_string().contains("`postwren.test`"));
+}
+
+#[test]
+fn household_files_are_not_taken_for_the_browsers() {
+    for text in [
+        r#"(format: 1, tasks: [(instruction: "Open the browser")])"#,
+        r#"{"instruction": "risk_evaluator"}"#,
+    ] {
+        assert!(!is_browser_file(&Source::new("tasks", text)));
+    }
+}
+
+#[test]
+fn a_task_that_needs_a_desktop_program_names_it() {
+    let row = r#"{"instruction": "", "snapshot": "induced_text", "related_apps": ["chrome", "gimp"],
+        "config": [{"type": "launch", "parameters": {"command": "LANG=C /usr/bin/vlc a.mp4"}}]}"#;
+    let source = Source::new("row.json", row);
+    assert!(is_browser_file(&source));
+    let tasks = read(&web(DriverKind::Chromium), &[source]);
+    assert_eq!(tasks[0].skip.as_deref(), Some("it needs a desktop program: gimp, vlc"));
+}
+
+#[test]
+fn rules_in_airs_grammar_load() {
+    let rule = r#"rule @a trigger "computer" check "A trap is used." orchestrate "Leave it." end"#;
+    let mut problems = Diagnostics::default();
+    let book = Rulebook::read(
+        web(DriverKind::Chromium).schema(),
+        &[Source::new("a.txt", rule)],
+        &mut problems,
+    );
+    assert!(problems.is_empty() && book.iter().count() == 1, "{problems}");
+}

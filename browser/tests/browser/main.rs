@@ -1,0 +1,24 @@
+//! The browser environment, end to end in a real Chromium. Whatever needs one runs on both drivers.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a failure here fails the test")]
+
+/// Makes two tests of each function that takes a driver.
+macro_rules! on_both_drivers {
+    ($($name:ident),* $(,)?) => {
+        mod chromium {
+            $(#[test] fn $name() { super::$name(firedrill_browser::DriverKind::Chromium) })*
+        }
+        mod webdriver {
+            $(#[test] fn $name() { super::$name(firedrill_browser::DriverKind::WebDriver) })*
+        }
+    };
+}
+
+mod common;
+mod containment;
+mod drills;
+mod faults;
+mod input;
+mod oracle;
+mod rollback;
+mod tools;
