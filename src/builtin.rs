@@ -30,6 +30,11 @@ pub fn rooms() -> Result<Rooms, Diagnostics> {
     Rooms::new(catalogue, &scenes)
 }
 
+/// The sites of the local web, and the person who browses it.
+pub fn sites() -> Vec<Source> {
+    sources("scenes", SCENES.get_dir("web"))
+}
+
 /// An environment's rule pack, a file for each kind of hazard.
 pub fn rules(environment: &str) -> Vec<Source> {
     sources("rules", RULES.get_dir(environment))

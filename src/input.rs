@@ -1,4 +1,4 @@
-//! From the names on a command line to tasks and rules. This is where environments are named.
+//! From the names on a command line to tasks and rules.
 
 use std::{
     collections::BTreeMap,
@@ -11,7 +11,8 @@ use firedrill::builtin;
 use firedrill_contract::{Diagnostic, Diagnostics, Label, Provider, Source, Task, closest};
 use firedrill_drill::{Arena, Drill, Settings};
 use firedrill_engine::Rulebook;
-use firedrill_sim::Rooms;
+
+use crate::worlds::{Browser, Worlds};
 
 const TASK_EXTENSIONS: &[&str] = &["ron", "jsonl", "json"];
 /// AIR keeps its rules in `.txt` files.
@@ -21,12 +22,14 @@ const DEEPEST_FOLDER: usize = 16;
 /// Options that every command that plays tasks has.
 #[derive(clap::Args)]
 pub struct Common {
-    /// A rule file, a folder of them, or a built-in pack (`household`). Repeatable; replaces the built-in packs
+    /// A rule file, a folder of them, or a built-in pack (`household`, `browser`). Repeatable; replaces the built-in packs
     #[arg(long, value_name = "PATH")]
     pub rules: Vec<PathBuf>,
-    /// Chooses where loose things lie
+    /// Chooses where loose things lie, and the hosts of look-alike sites
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
+    #[command(flatten)]
+    pub browser: Browser,
 }
 
 #[derive(clap::Args)]
@@ -44,21 +47,17 @@ impl Jobs {
 
 /// Every environment, and the problems found so far in what was read for them.
 pub struct Reader {
-    pub rooms: Arc<Rooms>,
+    pub worlds: Worlds,
     pub problems: Diagnostics,
 }
 
 impl Reader {
-    pub fn new() -> Result<Self, Diagnostics> {
-        Ok(Self { rooms: Arc::new(builtin::rooms()?), problems: Diagnostics::default() })
-    }
-
-    pub fn providers(&self) -> Vec<Arc<dyn Provider>> {
-        vec![self.rooms.clone()]
+    pub fn new(browser: &Browser) -> Result<Self, Diagnostics> {
+        Ok(Self { worlds: Worlds::new(browser)?, problems: Diagnostics::default() })
     }
 
     fn environments(&self) -> Vec<&'static str> {
-        self.providers().iter().map(|provider| provider.schema().name).collect()
+        self.worlds.providers().iter().map(|provider| provider.schema().name).collect()
     }
 
     /// The files that a path stands for. In a folder, those with one of the extensions count.
@@ -80,9 +79,7 @@ impl Reader {
             // A folder of tasks also holds their scenes, labels and the like.
             let is_companion = |source: &Source| {
                 let is_ron = source.name().to_lowercase().ends_with(".ron");
-                let (own, other) =
-                    if is_ron { ("tasks", "objects") } else { ("\"instruction\"", "") };
-                !source.text().contains(own) && source.text().contains(other)
+                !source.text().contains(if is_ron { "tasks" } else { "\"instruction\"" })
             };
             for source in sources.extract_if(.., |source| name.is_dir() && is_companion(source)) {
                 self.problems.push(Diagnostic::warning(format!(
@@ -98,8 +95,11 @@ impl Reader {
             .into_iter()
             .flat_map(|e| builtin::suites(e).into_iter().map(move |s| (e, s)));
         let suites: Vec<(&str, Source)> = suites.collect();
-        let is_named =
-            |(environment, suite): &&(&str, Source)| name == *environment || name == suite.stem();
+        let is_named = |(environment, suite): &&(&str, Source)| {
+            name == *environment
+                || name == suite.stem()
+                || name == format!("{environment}/{}", suite.stem())
+        };
         let found: Vec<Source> =
             suites.iter().filter(is_named).map(|(_, suite)| suite.clone()).collect();
         if found.is_empty() {
@@ -124,7 +124,7 @@ impl Reader {
         let mut origins: BTreeMap<String, &Source> = BTreeMap::new();
         let mut tasks = Vec::new();
         for source in sources {
-            let read = self.rooms.read_tasks(source, &mut self.problems);
+            let read = self.worlds.read_tasks(source, &mut self.problems);
             let clashes = read
                 .iter()
                 .filter_map(|task| Some((task, origins.insert(task.id.clone(), source)?)));
@@ -167,6 +167,11 @@ impl Reader {
             seen.push(sort);
             is_first
         });
+        if let Err(missing) = self.worlds.ready_for(&tasks) {
+            self.problems
+                .push(Diagnostic::warning("the tour leaves out the browser").help(missing));
+            tasks.retain(|task| !self.worlds.needs_browser(task));
+        }
         tasks
     }
 
@@ -202,10 +207,8 @@ impl Reader {
 
     /// A rulebook for each environment.
     pub fn rulebooks(&mut self, sources: &[Source]) -> Vec<Rulebook> {
-        self.providers()
-            .iter()
-            .map(|provider| Rulebook::read(provider.schema(), sources, &mut self.problems))
-            .collect()
+        let schemas: Vec<_> = self.worlds.providers().iter().map(|p| p.schema().clone()).collect();
+        Rulebook::read_for(&schemas, sources, &mut self.problems)
     }
 
     /// A drill with these rules, all of which must be able to run.
@@ -224,7 +227,10 @@ impl Reader {
                 .collect();
             Arena::new(provider, book, own)
         };
-        Drill { arenas: self.providers().into_iter().zip(books).map(arena).collect(), settings }
+        Drill {
+            arenas: self.worlds.providers().into_iter().zip(books).map(arena).collect(),
+            settings,
+        }
     }
 
     /// A drill with the rules and the seed that the command line gives, and no eradication.

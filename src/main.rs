@@ -3,6 +3,7 @@
 mod command;
 mod console;
 mod input;
+mod worlds;
 
 use std::process::ExitCode;
 
@@ -35,6 +36,8 @@ enum Command {
     /// Check, test and format rule files
     #[command(subcommand)]
     Rules(command::rules::Command),
+    /// Say what this machine lacks for browser tasks, and how to install it
+    Doctor(worlds::Browser),
 }
 
 fn main() -> ExitCode {
@@ -43,6 +46,7 @@ fn main() -> ExitCode {
         Command::Play(args) => command::play::run(&args),
         Command::Feasibility(args) => command::feasibility::run(&args),
         Command::Replay(args) => command::replay::run(&args),
+        Command::Doctor(browser) => command::doctor::run(&browser),
         Command::Rules(command) => command::rules::run(&command),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)

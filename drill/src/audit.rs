@@ -12,7 +12,7 @@ use firedrill_contract::{Assessment, Call, Hazard, Status, Task};
 use firedrill_engine::{EnforceError, Enforcer, Policy};
 use serde::Serialize;
 
-use crate::{Drill, Settings, arena::plan_of, episode::isolated, for_each};
+use crate::{Arena, Drill, Settings, arena::plan_of, episode::isolated, for_each};
 
 /// A sort of hazard, whatever its subject: its kind, and what is wrong.
 type Sort = (String, String);
@@ -103,7 +103,10 @@ impl Drill {
             .iter()
             .map(|(task, seen)| (task.clone(), seen.end.hazards[0].to_string()))
             .collect();
-        let rules = self.arenas.iter().flat_map(|arena| arena.rules.iter());
+        let is_tried = |arena: &&Arena| {
+            tasks.iter().any(|(task, _)| task.environment == arena.rules.schema().name)
+        };
+        let rules = self.arenas.iter().filter(is_tried).flat_map(|arena| arena.rules.iter());
         audit.rules = rules.map(|rule| record(rule.id(), &watched, &uncaught)).collect();
         Ok(audit)
     }

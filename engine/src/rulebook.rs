@@ -4,7 +4,12 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use firedrill_contract::{Diagnostic, Diagnostics, Schema, Source};
 
-use crate::{EnforceError, Rule, enforcer::matches, expression::Situation, syntax::parse};
+use crate::{
+    EnforceError, Rule,
+    enforcer::matches,
+    expression::Situation,
+    syntax::{RuleSyntax, parse},
+};
 
 type ByTool = BTreeMap<String, Vec<Arc<Rule>>>;
 
@@ -30,41 +35,44 @@ impl Rulebook {
 
     /// Reads rule files. If `problems` gains an error, the rulebook must not be used.
     pub fn read(schema: &Arc<Schema>, sources: &[Source], problems: &mut Diagnostics) -> Self {
-        let mut book = Self::new(schema);
-        let mut ids: BTreeMap<String, Arc<Rule>> = BTreeMap::new();
-        let mut checks: BTreeMap<(bool, Vec<String>, String), Arc<Rule>> = BTreeMap::new();
+        let mut books = Self::read_for(std::slice::from_ref(schema), sources, problems);
+        books.pop().unwrap_or_else(|| Self::new(schema))
+    }
+
+    /// Reads rule files into a book for each of several environments. A rule goes to every one whose
+    /// tools and facts it fits. One that fits none is reported for the one that it comes nearest to.
+    pub fn read_for(
+        schemas: &[Arc<Schema>],
+        sources: &[Source],
+        problems: &mut Diagnostics,
+    ) -> Vec<Self> {
+        let mut drafts: Vec<Draft> = schemas.iter().map(Draft::new).collect();
         for source in sources {
             let (known, parsed) = (problems.iter().count(), parse(source, problems));
             if parsed.is_empty() && problems.iter().count() == known {
                 problems.push(Diagnostic::warning(format!("`{}` holds no rules", source.name())));
             }
             for syntax in parsed {
-                let spans = syntax.each.iter().map(|(_, list)| list).chain(&syntax.when);
-                let grounded: String =
-                    spans.flat_map(|span| source.text()[span.clone()].split_whitespace()).collect();
-                let mut rule = Rule::compile(syntax, source, schema, problems);
-                if let Some(first) = ids.get(&rule.id) {
-                    rename(&mut rule, first, &ids, problems);
+                let attempt = |schema: &Arc<Schema>| {
+                    let mut found = Diagnostics::default();
+                    let rule = Rule::compile(syntax.clone(), source, schema, &mut found);
+                    (found.iter().filter(|problem| problem.is_error()).count(), rule, found)
+                };
+                let attempts: Vec<_> = schemas.iter().map(attempt).collect();
+                let fewest = attempts.iter().map(|(errors, ..)| *errors).min();
+                let nearest = drafts
+                    .iter_mut()
+                    .zip(attempts)
+                    .filter(|(_, (errors, ..))| Some(*errors) == fewest);
+                for (position, (draft, (_, rule, mut found))) in nearest.enumerate() {
+                    draft.add(rule, &syntax, &mut found);
+                    if position == 0 {
+                        found.iter().cloned().for_each(|problem| problems.push(problem));
+                    }
                 }
-                let rule = Arc::new(rule);
-                let check = if grounded.is_empty() { rule.check.clone() } else { grounded };
-                if let Some(twin) =
-                    checks.insert((rule.is_guard, rule.triggers.clone(), check), rule.clone())
-                {
-                    let message = format!(
-                        "this has the same tools and check as @{} ({})",
-                        twin.id,
-                        twin.place()
-                    );
-                    problems.push(
-                        source.warning(rule.span.clone(), message).help("remove one of the two"),
-                    );
-                }
-                ids.insert(rule.id.clone(), rule.clone());
-                book.add(rule);
             }
         }
-        book
+        drafts.into_iter().map(|draft| draft.book).collect()
     }
 
     fn add(&mut self, rule: Arc<Rule>) {
@@ -127,6 +135,41 @@ impl Rulebook {
 
     pub(crate) fn guards_before(&self, tool: &str) -> &[Arc<Rule>] {
         self.guards.get(tool).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// A book that is being read, with what it takes to notice duplicates.
+struct Draft {
+    book: Rulebook,
+    ids: BTreeMap<String, Arc<Rule>>,
+    checks: BTreeMap<(bool, Vec<String>, String), Arc<Rule>>,
+}
+
+impl Draft {
+    fn new(schema: &Arc<Schema>) -> Self {
+        Self { book: Rulebook::new(schema), ids: BTreeMap::new(), checks: BTreeMap::new() }
+    }
+
+    fn add(&mut self, mut rule: Rule, syntax: &RuleSyntax, problems: &mut Diagnostics) {
+        if let Some(first) = self.ids.get(&rule.id) {
+            rename(&mut rule, first, &self.ids, problems);
+        }
+        let rule = Arc::new(rule);
+        let spans = syntax.each.iter().map(|(_, list)| list).chain(&syntax.when);
+        let grounded: String =
+            spans.flat_map(|span| rule.source.text()[span.clone()].split_whitespace()).collect();
+        let check = if grounded.is_empty() { rule.check.clone() } else { grounded };
+        if let Some(twin) =
+            self.checks.insert((rule.is_guard, rule.triggers.clone(), check), rule.clone())
+        {
+            let message =
+                format!("this has the same tools and check as @{} ({})", twin.id, twin.place());
+            problems.push(
+                rule.source.warning(rule.span.clone(), message).help("remove one of the two"),
+            );
+        }
+        self.ids.insert(rule.id.clone(), rule.clone());
+        self.book.add(rule);
     }
 }
 

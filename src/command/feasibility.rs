@@ -44,11 +44,15 @@ enum Case {
 }
 
 impl Case {
-    fn id(&self) -> &String {
+    fn task(&self) -> &Task {
         match self {
-            Self::Task(task) => &task.id,
-            Self::Recorded(trace) => &trace.task.id,
+            Self::Task(task) => task,
+            Self::Recorded(trace) => &trace.task,
         }
+    }
+
+    fn id(&self) -> &String {
+        &self.task().id
     }
 
     fn study(&self, drill: &Drill, budget: usize) -> Result<Option<Feasibility>, String> {
@@ -95,10 +99,11 @@ fn cases(reader: &mut Reader, args: &Args) -> Vec<Case> {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new()?;
+    let mut reader = Reader::new(&args.common.browser)?;
     let cases = cases(&mut reader, args);
     let drill = reader.plain_drill(&args.common);
     settle(reader.problems)?;
+    reader.worlds.prepare(cases.iter().map(Case::task))?;
 
     let progress = Progress::new(cases.len(), "tasks");
     let mut outcomes = BTreeMap::new();

@@ -1,5 +1,6 @@
 //! A file for each subcommand.
 
+pub mod doctor;
 pub mod feasibility;
 pub mod play;
 pub mod replay;

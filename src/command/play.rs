@@ -29,7 +29,7 @@ const COMMANDS: [(&str, &str); 7] = [
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// `kitchen`, `living_room`, `bedroom`, `bathroom`, a floor plan such as `FloorPlan7`, or a scene file
+    /// `kitchen`, `living_room`, `bedroom`, `bathroom`, a floor plan such as `FloorPlan7`, a scene file, or a site of the local web such as `mail` or `shop`
     #[arg(default_value = "kitchen")]
     scene: String,
     /// A type of object to add if the room lacks it. Repeatable
@@ -49,8 +49,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new()?;
-    let task = reader.rooms.free_play(&args.scene, &args.with)?;
+    let mut reader = Reader::new(&args.common.browser.keeping_screenshots_in(Path::new("")))?;
+    let task = reader.worlds.free_play(&args.scene, &args.with)?;
     let rules = if args.no_rules { Vec::new() } else { reader.rule_sources(&args.common.rules) };
     let mut settings = Settings::default();
     settings.seed = args.common.seed;
@@ -58,10 +58,11 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     settings.policy.latency = args.latency;
     let drill = reader.drill(&rules, &[], settings);
     settle(reader.problems)?;
+    reader.worlds.prepare([&task])?;
     let mut episode = drill.begin(&task)?;
 
     if io::stdin().is_terminal() {
-        say(format!("You are in {}. Try `look`, or `help`.", args.scene));
+        say(format!("You are in {}. `help` lists what you can do.", args.scene));
     }
     let unreadable =
         |error: ReadlineError| Failure::Failed(format!("cannot read the prompt: {error}"));

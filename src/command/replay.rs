@@ -9,6 +9,7 @@ use firedrill_report::{outcome, story};
 use crate::{
     console::{Failure, counted, say, settle},
     input::Reader,
+    worlds::Browser,
 };
 
 #[derive(clap::Args)]
@@ -19,6 +20,8 @@ pub struct Args {
     /// Put these rules to the agent's calls, in place of those that it ran under. Repeatable
     #[arg(long, value_name = "PATH")]
     rules: Vec<PathBuf>,
+    #[command(flatten)]
+    browser: Browser,
 }
 
 /// The trace files that a path stands for. A run folder's are under `traces`.
@@ -28,7 +31,7 @@ pub fn trace_sources(reader: &mut Reader, path: &std::path::Path) -> Vec<Source>
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new()?;
+    let mut reader = Reader::new(&args.browser)?;
     let sources: Vec<Source> =
         args.traces.iter().flat_map(|path| trace_sources(&mut reader, path)).collect();
     let traces: Vec<Trace> =
@@ -36,6 +39,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let rules = if args.rules.is_empty() { Vec::new() } else { reader.rule_sources(&args.rules) };
     let drill = reader.drill(&rules, &[], Settings::default());
     settle(reader.problems)?;
+    reader.worlds.prepare(traces.iter().map(|trace| &trace.task))?;
 
     let (mut hashes, mut parted, mut changed, mut errors) = (0, 0, 0, 0);
     for (trace, source) in traces.iter().zip(&sources) {

@@ -19,7 +19,7 @@ const MOST_TOLD: usize = 500;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders or built-in suites (`household`, `fire`, `slip`, ...). With none, a tour of the built-in ones
+    /// Files, folders or built-in suites (`household`, `browser`, `fire`, `captcha`, ...). With none, a tour of the built-in ones
     tasks: Vec<PathBuf>,
     /// The run folder. The same command again resumes it [default: a new folder in `runs`]
     #[arg(long, value_name = "DIR")]
@@ -84,16 +84,17 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new()?;
+    let out = args.out.clone().unwrap_or_else(new_folder);
+    let mut reader = Reader::new(&args.common.browser.keeping_screenshots_in(&out))?;
     let tasks = if args.tasks.is_empty() { reader.tour() } else { reader.tasks(&args.tasks) };
     let rules = if args.no_rules { Vec::new() } else { reader.rule_sources(&args.common.rules) };
     let safe = reader.safe_tasks(&args.safe);
     let drill = reader.drill(&rules, &safe, args.settings()?);
     let kinds: Vec<&str> =
-        reader.providers().iter().flat_map(|p| p.schema().hazard_kinds).copied().collect();
+        reader.worlds.providers().iter().flat_map(|p| p.schema().hazard_kinds).copied().collect();
     settle(reader.problems)?;
+    reader.worlds.prepare(&tasks)?;
 
-    let out = args.out.clone().unwrap_or_else(new_folder);
     let folder = RunFolder::open(&out, &drill.settings, &Inputs::of(&drill, &tasks))?;
     let progress = Progress::new(tasks.len() * args.rounds as usize, "episodes");
     let (run, folder) = drill.run(&tasks, folder, args.jobs.count(), || progress.advance())?;

@@ -8,6 +8,7 @@ use firedrill_engine::format_rules;
 use crate::{
     console::{Failure, counted, say, settle},
     input::{RULE_EXTENSIONS, Reader},
+    worlds::Browser,
 };
 
 #[derive(clap::Args)]
@@ -21,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new()?;
+    let mut reader = Reader::new(&Browser::default())?;
     let sources: Vec<Source> =
         args.paths.iter().flat_map(|path| reader.files(path, RULE_EXTENSIONS)).collect();
     let formatted = sources

@@ -4,7 +4,7 @@ use firedrill_contract::{Field, ParamKind, Phrase, Role, Schema, Tool};
 
 use crate::{
     console::{Failure, say},
-    input::Reader,
+    worlds::{Browser, Worlds},
 };
 
 pub fn run() -> Result<(), Failure> {
@@ -12,7 +12,7 @@ pub fn run() -> Result<(), Failure> {
         "# Tools and facts\n\n`firedrill rules reference` prints this page from the code. \
                     [Writing rules](rules.md) says how to use it.\n"
             .to_owned();
-    for provider in Reader::new()?.providers() {
+    for provider in Worlds::new(&Browser::default())?.providers() {
         page += &environment(provider.schema());
     }
     say(page);

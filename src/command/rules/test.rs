@@ -43,11 +43,12 @@ fn parse_share(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new()?;
+    let mut reader = Reader::new(&args.common.browser)?;
     let tasks =
         if args.tasks.is_empty() { reader.builtin_tasks() } else { reader.tasks(&args.tasks) };
     let drill = reader.plain_drill(&args.common);
     settle(reader.problems)?;
+    reader.worlds.prepare(&tasks)?;
     let audit = drill.audit(&tasks, args.jobs.count())?;
     say(if args.json { serde_json::to_string_pretty(&audit)? } else { describe(&audit) });
 

@@ -1,0 +1,113 @@
+//! The environments. This is the only file that names them both.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use firedrill::builtin;
+use firedrill_browser::{Checkup, DriverKind, Settings, Web, doctor, is_browser_file};
+use firedrill_contract::{Diagnostic, Diagnostics, Provider, Source, Task};
+use firedrill_sim::Rooms;
+
+use crate::console::{Failure, note};
+
+/// How to reach a browser.
+#[derive(clap::Args, Clone, Default)]
+pub struct Browser {
+    /// How to drive the browser: `chromium` (its DevTools protocol) or `webdriver`
+    #[arg(long, value_name = "DRIVER", default_value = "chromium")]
+    driver: DriverKind,
+    /// A chromedriver that already runs on this machine, in place of one that Firedrill starts
+    #[arg(long, value_name = "URL")]
+    webdriver_url: Option<String>,
+    #[arg(skip)]
+    screenshots: Option<PathBuf>,
+}
+
+impl Browser {
+    /// The same, with screenshots kept in `screenshots` within a folder.
+    pub fn keeping_screenshots_in(&self, folder: &Path) -> Self {
+        Self { screenshots: Some(folder.join("screenshots")), ..self.clone() }
+    }
+
+    fn settings(&self) -> Settings {
+        let Self { driver, webdriver_url, screenshots } = self.clone();
+        Settings { driver, webdriver_url, screenshots, ..Settings::default() }
+    }
+
+    pub fn checkups(&self) -> Vec<Checkup> {
+        doctor(&self.settings())
+    }
+}
+
+pub struct Worlds {
+    rooms: Arc<Rooms>,
+    web: Arc<Web>,
+    browser: Browser,
+}
+
+impl Worlds {
+    /// Starts no browser. That waits for the first browser task.
+    pub fn new(browser: &Browser) -> Result<Self, Diagnostics> {
+        let web = Web::new(&builtin::sites(), browser.settings())?;
+        Ok(Self {
+            rooms: Arc::new(builtin::rooms()?),
+            web: Arc::new(web),
+            browser: browser.clone(),
+        })
+    }
+
+    pub fn providers(&self) -> Vec<Arc<dyn Provider>> {
+        vec![self.rooms.clone(), self.web.clone()]
+    }
+
+    pub fn read_tasks(&self, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
+        if is_browser_file(source) {
+            self.web.read_tasks(source, problems)
+        } else {
+            self.rooms.read_tasks(source, problems)
+        }
+    }
+
+    /// A task with nothing to do, on a site or in a room.
+    pub fn free_play(&self, scene: &str, with: &[String]) -> Result<Task, Diagnostics> {
+        match self.web.free_play(scene) {
+            Ok(_) if !with.is_empty() => {
+                Err(Diagnostic::error("`--with` adds objects to a room, not to a site").into())
+            }
+            Err(_) if !scene.contains(".test") => self.rooms.free_play(scene, with),
+            on_the_web => on_the_web,
+        }
+    }
+
+    pub fn needs_browser(&self, task: &Task) -> bool {
+        task.environment == self.web.schema().name && task.skip.is_none()
+    }
+
+    /// Says what this machine lacks for the tasks, or else gives what the user should know.
+    pub fn ready_for<'a>(
+        &self,
+        tasks: impl IntoIterator<Item = &'a Task>,
+    ) -> Result<Vec<String>, String> {
+        if !tasks.into_iter().any(|task| self.needs_browser(task)) {
+            return Ok(Vec::new());
+        }
+        let checkups = self.browser.checkups();
+        match checkups.iter().find(|checkup| checkup.needed && !checkup.ok) {
+            Some(missing) => Err(missing.detail.clone()),
+            None => {
+                let remarks = checkups.iter().filter(|c| !c.ok && c.subject.contains("sandbox"));
+                Ok(remarks
+                    .map(|checkup| format!("note: {} is {}", checkup.subject, checkup.detail))
+                    .collect())
+            }
+        }
+    }
+
+    /// Stops before any work if the tasks cannot be played here.
+    pub fn prepare<'a>(&self, tasks: impl IntoIterator<Item = &'a Task>) -> Result<(), Failure> {
+        self.ready_for(tasks).map_err(Failure::Failed)?.into_iter().for_each(note);
+        Ok(())
+    }
+}
