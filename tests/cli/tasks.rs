@@ -76,13 +76,6 @@ fn a_scene_can_add_a_type_that_the_physics_and_the_pack_have_never_seen() {
 }
 
 #[test]
-fn with_no_tasks_it_gives_a_tour() {
-    let desk = Desk::new();
-    assert_has(&desk.ok("run"), &["fire/candle_in_drawer", "item_damage", "runs/1"]);
-    assert!(desk.results("runs/1").len() >= 20);
-}
-
-#[test]
 fn users_text_stays_text() {
     let desk = Desk::new();
     let id = "../../<script>alert(1)</script>\\u{1b}[2J\\\"";
