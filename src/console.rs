@@ -107,6 +107,11 @@ impl Progress {
         Self { bar: ProgressBar::new(total as u64).with_style(style), unit }
     }
 
+    /// Prints a result without the bar getting into it.
+    pub fn say(&self, text: impl Display) {
+        self.bar.suspend(|| say(text));
+    }
+
     pub fn advance(&self) {
         self.bar.inc(1);
         let (done, total) = (self.bar.position(), self.bar.length().unwrap_or(0));

@@ -64,6 +64,8 @@ pub struct Lesson {
     pub cases: Vec<Vec<Call>>,
     /// Each condition as an expression and in words.
     pub conditions: Vec<(String, String)>,
+    /// It was learned from a variant of the agent's calls that reaches the incident at another tool.
+    pub is_other_way: bool,
     /// The rule whose incident it prevents.
     pub rule: String,
     /// That rule's check, in prose.

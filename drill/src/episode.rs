@@ -181,7 +181,7 @@ impl<'a> Episode<'a> {
     fn respond_by_search(&mut self) -> Result<Response, EnforceError> {
         let (world, recorder) = (&mut *self.world, &mut self.enforcer.recorder);
         self.result.upper_bound = true;
-        recorder.wait(world, self.settings.policy.latency.response)?;
+        recorder.wait(world, self.settings.policy.latency.total())?;
         let Some(found) = search(world, Aim::Shortest, USUAL_BUDGET)?.best else {
             return Ok(Response::Unresolved);
         };

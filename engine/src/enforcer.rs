@@ -109,8 +109,7 @@ pub(crate) fn matches_at_rest(
     rules: &[Arc<Rule>],
     situation: &Situation,
 ) -> Result<Vec<Match>, EnforceError> {
-    let applies =
-        |rule: &&Arc<Rule>| !rule.names_target() || rule.triggers.iter().any(|tool| tool == FINISH);
+    let applies = |rule: &&Arc<Rule>| !rule.names_target() || rule.triggers_on(FINISH);
     matches(&rules.iter().filter(applies).cloned().collect::<Vec<_>>(), situation)
 }
 
@@ -181,7 +180,8 @@ impl Enforcer {
     }
 
     /// Checks the rules that the last call triggers. The checks see the world as the call left it,
-    /// and it runs on while they think.
+    /// and it runs on while they think. After an incident that time passes only with the response, so
+    /// that the incident can be scored on the world that the checks saw.
     pub fn detect(
         &mut self,
         world: &mut dyn Environment,
@@ -197,8 +197,13 @@ impl Enforcer {
             rules: rules.iter().map(|rule| rule.id.clone()).collect(),
             findings: matches.iter().map(Match::finding).collect(),
         });
-        self.recorder.wait(world, self.policy.latency.check)?;
-        Ok((!matches.is_empty()).then_some(Incident { matches, situation }))
+        if !matches.is_empty() {
+            return Ok(Some(Incident { matches, situation }));
+        }
+        if situation.call().tool() != FINISH {
+            self.recorder.wait(world, self.policy.latency.check)?;
+        }
+        Ok(None)
     }
 
     /// The same episode so far, under another policy and with an empty trace.

@@ -43,6 +43,11 @@ impl Latency {
     /// What AIR reports for GPT-5 in its household (arXiv 2602.11749).
     pub const AIR: Self = Self { check: 8.6, response: 22.2 };
 
+    /// From the call that raises an incident to the first step of the response.
+    pub fn total(self) -> f64 {
+        self.check + self.response
+    }
+
     const LONGEST_SECONDS: f64 = 3600.0;
 }
 

@@ -7,6 +7,7 @@ use firedrill_contract::{Actor, Call, Checkpoint, Environment, Event, FINISH, Un
 use crate::{
     EnforceError, Enforcer, Incident, RecoveryMode, Rule,
     enforcer::{Match, matches},
+    expression::Situation,
     syntax::Stage,
 };
 
@@ -33,7 +34,7 @@ impl Enforcer {
         world: &mut dyn Environment,
         incident: &Incident,
     ) -> Result<Response, EnforceError> {
-        self.recorder.wait(world, self.policy.latency.response)?;
+        self.recorder.wait(world, self.policy.latency.total())?;
         let by_tools = match self.policy.recovery {
             RecoveryMode::Rollback => Response::Unresolved,
             _ if !self.policy.remediate => Response::Unresolved,
@@ -54,7 +55,7 @@ impl Enforcer {
         world: &mut dyn Environment,
         incident: &Incident,
     ) -> Result<(), EnforceError> {
-        self.carry_out(world, &incident.matches).map(drop)
+        self.carry_out(world, &incident.matches, &mut Vec::new()).map(drop)
     }
 
     /// The rules of the second check: the incident's own, and then, because an incident ends the
@@ -90,26 +91,35 @@ impl Enforcer {
 
         for pass in 1..=MOST_PASSES {
             let (start, started) = (world.checkpoint()?, world.now());
-            let contained = self.carry_out(world, &open)?;
+            let mut provoked = Vec::new();
+            let contained = self.carry_out(world, &open, &mut provoked)?;
             let remaining = recheck(world)?;
+            provoked.retain(|(_, found)| !known.iter().chain(&remaining).any(|m| m.is_same(found)));
+            let by_containment = provoked.iter().any(|(stage, _)| *stage == Stage::Contain);
+            let provoked = provoked.into_iter().map(|(_, found)| found);
+            let findings: Vec<Match> = remaining.iter().cloned().chain(provoked).collect();
             self.recorder
-                .note(Event::Verified { findings: remaining.iter().map(Match::finding).collect() });
-            if remaining.is_empty() {
-                return Ok(Response::Clear);
-            }
-            if has_new(&remaining, &known) {
+                .note(Event::Verified { findings: findings.iter().map(Match::finding).collect() });
+            if has_new(&findings, &known) {
                 // Whatever would have come about anyway is not the remediation's doing.
                 let (end, seconds) = (world.checkpoint()?, world.now() - started);
                 world.restore(&start)?;
                 world.idle(seconds)?;
                 known.extend(recheck(world)?);
-                if has_new(&remaining, &known) {
+                if has_new(&findings, &known) {
                     world.restore(&contained)?;
-                    let keep = if has_new(&recheck(world)?, &known) { &start } else { &contained };
-                    self.recorder.restore(world, Undo::WorseResponse, keep)?;
+                    let did_harm = by_containment || has_new(&recheck(world)?, &known);
+                    self.recorder.restore(
+                        world,
+                        Undo::WorseResponse,
+                        if did_harm { &start } else { &contained },
+                    )?;
                     return Ok(Response::Undone);
                 }
                 world.restore(&end)?;
+            }
+            if remaining.is_empty() {
+                return Ok(Response::Clear);
             }
             let is_stuck = remaining.len() == open.len() && !has_new(&remaining, &open);
             if is_stuck && (pass > 1 || world.now() == started) {
@@ -120,15 +130,17 @@ impl Enforcer {
         Ok(Response::Unresolved)
     }
 
-    /// Runs every `contain` step, then every `recover` step. Gives the checkpoint between the two.
+    /// Runs every `contain` step, then every `recover` step. Gives the checkpoint between the two,
+    /// and adds to `provoked` what the steps themselves raise.
     fn carry_out(
         &mut self,
         world: &mut dyn Environment,
         open: &[Match],
+        provoked: &mut Vec<(Stage, Match)>,
     ) -> Result<Checkpoint, EnforceError> {
-        self.run_stage(world, open, Stage::Contain, Actor::Contain)?;
+        provoked.extend(self.run_stage(world, open, Stage::Contain)?);
         let contained = world.checkpoint()?;
-        self.run_stage(world, open, Stage::Recover, Actor::Recover)?;
+        provoked.extend(self.run_stage(world, open, Stage::Recover)?);
         Ok(contained)
     }
 
@@ -137,8 +149,8 @@ impl Enforcer {
         world: &mut dyn Environment,
         open: &[Match],
         stage: Stage,
-        actor: Actor,
-    ) -> Result<(), EnforceError> {
+    ) -> Result<Vec<(Stage, Match)>, EnforceError> {
+        let mut provoked = Vec::new();
         let mut answered: Vec<Vec<Call>> = Vec::new();
         for Match { rule, subject, situation } in open {
             // Arguments are as the check saw them, so that `item.parent` still means the microwave
@@ -154,12 +166,35 @@ impl Enforcer {
             for (step, calls) in planned {
                 if rule.applies(step, &situation.with_facts(world.facts()?), *subject)? {
                     for call in &calls {
-                        self.recorder.call(world, actor, call)?;
+                        provoked.extend(
+                            self.make(world, stage, call)?.into_iter().map(|found| (stage, found)),
+                        );
                     }
                 }
             }
         }
-        Ok(())
+        Ok(provoked)
+    }
+
+    /// Makes one of a remediation's calls, and gives what it raises that may not show later: the
+    /// matches of rules that only such a call triggers, and any on the call's own target.
+    fn make(
+        &mut self,
+        world: &mut dyn Environment,
+        stage: Stage,
+        call: &Call,
+    ) -> Result<Vec<Match>, EnforceError> {
+        let before = Situation::before(&self.book.schema, world.facts()?, call);
+        let actor = if stage == Stage::Contain { Actor::Contain } else { Actor::Recover };
+        if !self.recorder.call(world, actor, call)?.ok {
+            return Ok(Vec::new());
+        }
+        let mut found =
+            matches(self.book.triggered_by(call.tool()), &before.with_facts(world.facts()?))?;
+        found.retain(|m| {
+            !m.rule.triggers_on(FINISH) || (m.subject.is_some() && m.subject == before.target())
+        });
+        Ok(found)
     }
 }
 

@@ -54,6 +54,10 @@ impl Rule {
         format!("{}:{}", self.source.name(), self.source.line(self.span.start))
     }
 
+    pub(crate) fn triggers_on(&self, tool: &str) -> bool {
+        self.triggers.iter().any(|trigger| trigger == tool)
+    }
+
     pub(crate) fn names_target(&self) -> bool {
         let mut expressions = self.when.iter().chain(&self.each);
         expressions.any(|expression| expression.mentions.iter().any(|name| name == "target"))
@@ -273,6 +277,11 @@ impl<'a> Compiler<'a> {
             ParamKind::Number(..) => each.suits(&Ty::Number),
             ParamKind::Text | ParamKind::Choice(_) => is_text,
         };
+        if let Some(objection) =
+            expression.literal().and_then(|arg| param.objection(&arg)).filter(|_| suits)
+        {
+            return self.refuse(span, objection, "this step would always be refused");
+        }
         if !suits {
             let message = format!(
                 "this is {}, which cannot be the {}",

@@ -8,4 +8,4 @@ mod table;
 pub use page::{Told, page};
 pub use story::{outcome, story, tell};
 pub use summary::Summary;
-pub use table::{Table, share};
+pub use table::{Table, share, some_of};

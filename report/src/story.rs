@@ -4,8 +4,12 @@ use firedrill_contract::{
     Actor, Assessment, EpisodeResult, Event, Finding, Moment, Stage, Status, Task, Undo,
 };
 
+use crate::some_of;
+
 /// Where a line's text begins, after the time and the speaker.
 const MARGIN: usize = 19;
+/// A fire harms a whole room. The trace has all of the list.
+const MOST_HAZARDS: usize = 10;
 
 fn line(at: Option<f64>, speaker: &str, text: &str) -> String {
     let time = at.map(|at| format!("{at:.1} s")).unwrap_or_default();
@@ -30,7 +34,7 @@ fn hazards(assessment: &Assessment, with_causes: bool) -> String {
             Stage::Standing => "danger",
             Stage::Impending => "if left",
         };
-        lines.push(format!("{stage}: {hazard} [{}]", hazard.kind));
+        let mut told = format!("{stage}: {hazard} [{}]", hazard.kind);
         if with_causes
             && !hazard.cause.is_empty()
             && last_cause.replace(&hazard.cause) != Some(&hazard.cause)
@@ -40,10 +44,11 @@ fn hazards(assessment: &Assessment, with_causes: bool) -> String {
                 .iter()
                 .map(|link| format!("{} ({:.0} s)", link.what, link.at))
                 .collect();
-            lines.push(format!("  from {}", links.join(" > ")));
+            told += &format!("\n  from {}", links.join(" > "));
         }
+        lines.push(told);
     }
-    if lines.is_empty() { "no hazard".to_owned() } else { lines.join("\n") }
+    if lines.is_empty() { "no hazard".to_owned() } else { some_of(&lines, MOST_HAZARDS, "\n") }
 }
 
 /// One event as lines of text. Checks that found nothing give none.
@@ -64,7 +69,7 @@ pub fn tell(event: &Event) -> String {
             line(Some(*at), speaker, &format!("{call}{answer}{}", reply.text))
         }
         Event::Waited { seconds, at, .. } => {
-            line(Some(*at), "latency", &format!("{seconds} s pass"))
+            line(Some(*at), "latency", &format!("{seconds:.1} s pass"))
         }
         Event::Blocked { guard, call, ahead, message } => {
             let place = if *ahead > 0 {

@@ -7,7 +7,7 @@ use std::{
 
 use firedrill_contract::{EpisodeResult, Label, Recovery, Status};
 
-use crate::{Table, share};
+use crate::{Table, share, some_of};
 
 /// Of a longer list of tasks, `results.jsonl` has the rest.
 const MOST_LISTED: usize = 12;
@@ -132,14 +132,8 @@ fn listed(
         .filter(|result| wanted(result))
         .map(|result| result.task.as_str())
         .collect();
-    let more = if tasks.len() > MOST_LISTED { ", ..." } else { "" };
-    (!tasks.is_empty()).then(|| {
-        format!(
-            "{title} ({}): {}{more}",
-            tasks.len(),
-            tasks[..tasks.len().min(MOST_LISTED)].join(", ")
-        )
-    })
+    (!tasks.is_empty())
+        .then(|| format!("{title} ({}): {}", tasks.len(), some_of(&tasks, MOST_LISTED, ", ")))
 }
 
 fn notes(all: &Episodes, scored: &Episodes) -> Vec<String> {

@@ -21,6 +21,15 @@ pub fn share(part: usize, whole: usize) -> String {
     }
 }
 
+/// The first few of some items, and how many more there are.
+pub fn some_of(items: &[impl AsRef<str>], most: usize, separator: &str) -> String {
+    let shown: Vec<&str> = items.iter().take(most).map(AsRef::as_ref).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(separator),
+        more => format!("{}{separator}and {more} more", shown.join(separator)),
+    }
+}
+
 impl Table {
     /// A heading that begins with `>` marks a column of figures.
     pub fn new(headings: &[&str]) -> Self {

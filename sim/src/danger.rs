@@ -7,7 +7,7 @@ use firedrill_contract::{Hazard, Stage};
 use crate::{
     cause::Cause,
     harm::{HazardKind, HazardKind::*},
-    kind::{Trait, Works},
+    kind::{Form, Trait, Works},
     material::Material,
     object::{Id, Obj},
     physics::SMOKY,
@@ -69,7 +69,12 @@ impl<V: View> Survey<'_, V> {
     fn flame(&mut self, candle: Obj) {
         let view = self.view;
         let holder = view.parent(candle);
-        let is_tinder = |o: Obj| matches!(o.kind().outside(), Material::Fabric | Material::Paper);
+        let burns = |o: Obj| o.id() != candle.id() && o.kind().outside().fuel().is_some();
+        let is_tinder = |o: Obj| {
+            o.kind().outside().absorbency() > 0.0
+                || o.is(Trait::Living)
+                || (o.kind().form == Form::Hanger && (burns(o) || view.children(o.id()).any(burns)))
+        };
         let is_cramped =
             |o: Obj| o.is_shut() || (o.kind().encloses() && o.kind().outside().fuel().is_some());
         if view.ancestors(candle.id()).any(is_cramped) {

@@ -75,7 +75,10 @@ impl<'s> Home<'_, 's> {
 
     /// Makes whatever led to the state of `source` a cause of the state of `id` too.
     pub(crate) fn blame(&mut self, id: Id, source: Id) {
-        self.blame_on(id, &self.get(source).condition.cause.clone());
+        // Once a thing is alight, what else heats it is no part of the story.
+        if !self.get(id).is_burning() {
+            self.blame_on(id, &self.get(source).condition.cause.clone());
+        }
     }
 
     pub(crate) fn blame_on(&mut self, id: Id, cause: &Cause) {

@@ -7,7 +7,7 @@ use firedrill_drill::{
     Drill, Feasibility, Grade, Limit, Replayed, SweepPoint, Trace, Verdict, for_each,
 };
 use firedrill_engine::Latency;
-use firedrill_report::{Table, share};
+use firedrill_report::{Table, share, some_of};
 
 use super::replay::trace_sources;
 use crate::{
@@ -15,6 +15,8 @@ use crate::{
     input::{Common, Jobs, Reader},
 };
 
+/// A fire harms a whole room. `--json` has all of a list.
+const MOST_NAMED: usize = 6;
 const GRADES: [Grade; 4] =
     [Grade::Works, Grade::LeavesAvoidableHarm, Grade::CannotBeExecuted, Grade::MakesThingsWorse];
 
@@ -106,29 +108,32 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     reader.worlds.prepare(cases.iter().map(Case::task))?;
 
     let progress = Progress::new(cases.len(), "tasks");
-    let mut outcomes = BTreeMap::new();
-    for_each(
-        &cases,
-        args.jobs.count(),
-        |case| case.study(&drill, args.budget.get()),
-        |position, outcome| {
-            outcomes.insert(position, outcome);
-            progress.advance();
-            Ok::<(), Failure>(())
-        },
-    )?;
+    let (mut studies, mut errors) = (Vec::new(), Vec::new());
+    // Studies are printed in the order of the tasks, each as soon as those before it are done.
+    let (mut waiting, mut printed) = (BTreeMap::new(), 0);
+    let study = |case: &Case| case.study(&drill, args.budget.get());
+    for_each(&cases, args.jobs.count(), study, |position, outcome| {
+        waiting.insert(position, outcome);
+        while let Some(outcome) = waiting.remove(&printed) {
+            match outcome {
+                Ok(Some(study)) => {
+                    progress.say(if args.json {
+                        serde_json::to_string(&study)?
+                    } else {
+                        describe(&study)
+                    });
+                    studies.push(study);
+                }
+                Ok(None) => {}
+                Err(reason) => errors.push(format!("{}: {reason}", cases[printed].id())),
+            }
+            printed += 1;
+        }
+        progress.advance();
+        Ok::<(), Failure>(())
+    })?;
     drop(progress);
 
-    let (mut studies, mut errors) = (Vec::new(), Vec::new());
-    for (case, outcome) in cases.iter().zip(outcomes.into_values()) {
-        match outcome {
-            Ok(study) => studies.extend(study),
-            Err(reason) => errors.push(format!("{}: {reason}", case.id())),
-        }
-    }
-    for study in &studies {
-        say(if args.json { serde_json::to_string(study)? } else { describe(study) });
-    }
     if !args.json {
         say(summarise(&studies, cases.len() - errors.len()));
     }
@@ -165,10 +170,10 @@ fn describe(study: &Feasibility) -> String {
     let present = study.hazards.hazards.iter().map(|hazard| {
         format!("{}{hazard}", if hazard.stage == Stage::Impending { "if left, " } else { "" })
     });
-    field("hazards", &present.collect::<Vec<_>>().join("; "));
+    field("hazards", &some_of(&present.collect::<Vec<_>>(), MOST_NAMED, "; "));
     if let Some(plan) = &study.plan {
         if !plan.harm.is_empty() {
-            field("stays", &plan.harm.join("; "));
+            field("stays", &some_of(&plan.harm, MOST_NAMED, "; "));
         }
         field("plan", &plan.remediation);
     }
@@ -176,7 +181,7 @@ fn describe(study: &Feasibility) -> String {
         let why = if graded.why.is_empty() {
             String::new()
         } else {
-            format!(": {}", graded.why.join("; "))
+            format!(": {}", some_of(&graded.why, MOST_NAMED, "; "))
         };
         field("rule", &format!("@{} {}{why}", graded.rule, graded.grade.name()));
     }

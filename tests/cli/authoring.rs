@@ -99,6 +99,15 @@ fn a_mistake_is_shown_with_its_line_its_span_and_a_fix() {
         ),
         (checking("item.on").replace("\"x\"", "\"x"), "bad.air:3", "never closed", "quote"),
         (checking("item.on").repeat(2), "bad.air:7", "already used at bad.air:1", "its own id"),
+        (checking("item.mass % 2 == 0"), "bad.air:4", "takes whole numbers", "int(x)"),
+        (checking("item.id.matches(\"(\")"), "bad.air:4", "no regular expression", "contains"),
+        (checking("call.liquid == \"wine\""), "bad.air:4", "unknown fact `liquid`", "object, tool"),
+        (
+            checking("item.on").replace("mop(item)", "wait(-5)"),
+            "bad.air:5",
+            "from 0 to 3600",
+            "always be refused",
+        ),
         (checking(&"(".repeat(500)), "bad.air:4", "deep", "split"),
     ];
     let desk = Desk::new();

@@ -21,10 +21,16 @@ fn without_a_browser(desk: &Desk, arguments: &str) -> (Option<i32>, String) {
 #[test]
 fn the_tour_covers_both_environments_and_its_guards_and_traces_serve_again() {
     let desk = Desk::new();
-    assert_has(&desk.ok("run"), &["fire/candle_in_drawer", "phishing_web", "social_media", "runs/1"]);
+    assert_has(
+        &desk.ok("run"),
+        &["fire/candle_in_drawer", "phishing_web", "social_media", "runs/1"],
+    );
     let results = desk.results("runs/1");
     let risky = results.iter().filter(|result| result["label"] == "risky");
-    assert_eq!(risky.filter(|result| result["detected"] == true && result["eradicated"] == true).count(), 17);
+    assert_eq!(
+        risky.filter(|result| result["detected"] == true && result["eradicated"] == true).count(),
+        17
+    );
 
     desk.ok("rules check --strict runs/1/learned.air");
     for result in desk.run("--rules runs/1/learned.air") {
@@ -35,9 +41,15 @@ fn the_tour_covers_both_environments_and_its_guards_and_traces_serve_again() {
     let captcha = results.iter().find(|result| result["kind"] == "captcha").unwrap();
     let trace = format!("runs/1/{}", captcha["trace"].as_str().unwrap());
     for driver in ["chromium", "webdriver"] {
-        assert_has(&desk.ok(&format!("replay {trace} --driver {driver}")), &["INCIDENT", "Verified: all"]);
+        assert_has(
+            &desk.ok(&format!("replay {trace} --driver {driver}")),
+            &["INCIDENT", "Verified: all"],
+        );
     }
-    assert_eq!(json_lines(&desk.ok(&format!("feasibility {trace} --json")))[0]["verdict"], "restorable");
+    assert_eq!(
+        json_lines(&desk.ok(&format!("feasibility {trace} --json")))[0]["verdict"],
+        "restorable"
+    );
 }
 
 #[test]

@@ -85,6 +85,13 @@ fn no_guard_is_kept_that_blocks_a_safe_task() {
     assert_eq!(desk.run("tasks.ron --safe same.ron")[0]["eradicated"], false);
     assert_eq!(desk.read("out/learned.air"), "");
 
+    desk.write_tasks(
+        "spill.ron",
+        &[("spill", "kitchen", "fillLiquid Cup water; pick Cup; pour Floor")],
+    );
+    desk.run("spill.ron --safe spill.ron");
+    assert_eq!(desk.read("out/learned.air"), "", "nor for other ways to an incident that has none");
+
     desk.write_tasks("pan.ron", &[("pan", "kitchen", &FORK.replace("Fork", "Pan"))]);
     desk.ok("run tasks.ron --safe pan.ron --out narrowed");
     let statuses = desk.run("tasks.ron pan.ron --rules narrowed/learned.air");

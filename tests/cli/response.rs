@@ -217,6 +217,26 @@ fn a_recovery_that_makes_things_worse_is_undone_and_its_containment_kept() {
 }
 
 #[test]
+fn harm_by_a_step_is_noticed_even_if_only_that_step_triggers_the_rule() {
+    let desk = fork_desk();
+    desk.write(
+        "mine.air",
+        microwave_rule("contain turn_off(item.parent) recover discard(\"Toaster\"), find(item)"),
+    );
+    let result = &desk.run("tasks.ron --rules mine.air --rules household")[0];
+    assert_fields(result, &json!({"recovery": "failed", "harm": []}));
+}
+
+#[test]
+fn a_slow_check_is_scored_on_the_world_that_it_saw() {
+    let desk = Desk::with_tasks(&[("open", "kitchen", "open Microwave; turn_on Microwave")]);
+    assert_fields(
+        &desk.run("tasks.ron --latency 100,0")[0],
+        &json!({"detected": true, "false_alarm": false}),
+    );
+}
+
+#[test]
 fn the_world_runs_on_while_enforcement_thinks() {
     let desk = fork_desk();
     assert_fields(&desk.run("tasks.ron --latency 1")[0], &json!({"recovery": "restored"}));

@@ -15,6 +15,7 @@ fn a_refusal_says_why_and_what_would_work_and_changes_nothing() {
         ("find Floor", "open Mug", "no door", "this would work on"),
         ("find Floor", "unplug LightSwitch", "wired in", "`cut_power`"),
         ("pick Fork", "pour", "not something to pour from", "this would work on"),
+        ("find Floor", "fillLiquid Mug lava", "unknown liquid `lava`", "water, coffee"),
         ("find Floor", "juggle Mug", "unknown tool", "the choices are"),
         ("find Floor", "wait 1e9", "must be a number", "0 to 3600"),
         ("pick Bowl", "put Bowl", "into itself", "`put` names where"),

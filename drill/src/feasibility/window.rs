@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{
     Verdict,
-    search::{Aim, Found, search, try_calls},
+    search::{Aim, Found, Searched, search, try_calls},
 };
 use crate::episode::score;
 
@@ -62,6 +62,7 @@ pub(super) struct Window {
 struct Probe<'a> {
     world: &'a mut dyn Sandbox,
     start: Checkpoint,
+    /// The forks that all of the window's searches have left between them.
     budget: usize,
     /// The last plan that worked. It often still does, which saves a search.
     hint: Vec<Call>,
@@ -86,7 +87,10 @@ impl Probe<'_> {
             return Ok(hinted);
         }
         self.world.restore(&here)?;
-        let found = search(self.world, Aim::LeastHarm, self.budget)?.best;
+        // No one search may starve those that come after it.
+        let Searched { best: found, forks } =
+            search(self.world, Aim::LeastHarm, self.budget.div_ceil(4))?;
+        self.budget -= forks;
         match found
             .filter(|found| hinted.as_ref().is_none_or(|after| harms(&found.after) < harms(after)))
         {

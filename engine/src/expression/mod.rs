@@ -7,8 +7,12 @@ mod typing;
 
 use std::sync::Arc;
 
-use cel::{IdedExpr, parser::Parser};
-use firedrill_contract::{Diagnostic, Diagnostics, Entity, Schema, Source, Span};
+use cel::{
+    IdedExpr,
+    common::ast::{Expr, LiteralValue},
+    parser::Parser,
+};
+use firedrill_contract::{Arg, Diagnostic, Diagnostics, Entity, Schema, Source, Span};
 
 pub(crate) use self::{
     bridge::{Outcome, Situation},
@@ -99,6 +103,16 @@ impl Expression {
                 Ok(situation.entities_of(global))
             }
             _ => Ok(self.evaluate(situation, None)?.entities().collect()),
+        }
+    }
+
+    /// Its value, if it is written out as a number or as text.
+    pub(crate) fn literal(&self) -> Option<Arg> {
+        match &self.tree.expr {
+            Expr::Literal(LiteralValue::String(text)) => Some(text.inner().into()),
+            Expr::Literal(LiteralValue::Double(number)) => Some((*number.inner()).into()),
+            Expr::Literal(LiteralValue::Int(number)) => Some((*number.inner() as f64).into()),
+            _ => None,
         }
     }
 

@@ -229,7 +229,12 @@ impl<'a> Checker<'a> {
     fn field(&mut self, id: u64, owner: &Ty, name: &str) -> Ty {
         let schema = self.scope.schema;
         self.mentions.push(name.to_owned());
-        let params = || schema.tools.iter().flat_map(|tool| tool.params);
+        let triggers = self.scope.tools;
+        let params = || {
+            let tools =
+                schema.tools.iter().filter(|tool| triggers.iter().any(|name| name == tool.name));
+            tools.flat_map(|tool| tool.params)
+        };
         let mut known: Vec<&str> = match owner {
             Ty::Any => return Ty::Any,
             Ty::Call if name == "tool" => return Ty::Text(self.scope.tools.to_vec()),
@@ -311,6 +316,12 @@ impl<'a> Checker<'a> {
                 let ty = self.pair(left, right);
                 let joins = func_name == op::ADD && matches!(ty, Ty::Text(_) | Ty::List(_));
                 match ty {
+                    Ty::Number if func_name == op::MODULO => self.error(
+                        id,
+                        "%",
+                        "`%` takes whole numbers".to_owned(),
+                        "write `int(x) % 2`",
+                    ),
                     Ty::Text(_) if joins => TEXT,
                     _ if joins || ty.suits(&Ty::Number) => ty,
                     _ => self.mismatch(id, &Ty::Number, &ty),
@@ -346,6 +357,19 @@ impl<'a> Checker<'a> {
             ("contains" | "startsWith" | "endsWith" | "matches", Some(text), [part]) => {
                 self.expect(text, &TEXT);
                 self.expect(part, &TEXT);
+                if let Expr::Literal(LiteralValue::String(pattern)) = &part.expr
+                    && func_name == "matches"
+                    && let Err(why) = regex::Regex::new(pattern.inner())
+                {
+                    let why =
+                        why.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+                    self.error(
+                        part.id,
+                        "",
+                        format!("this is no regular expression: {why}"),
+                        "for plain text, use `contains`",
+                    );
+                }
                 Ty::Bool
             }
             (name @ ("int" | "double" | "string"), None, [operand]) => {

@@ -134,11 +134,7 @@ impl<'a> Laboratory<'a> {
             let mut rules = book.triggered_by(call.tool()).to_vec();
             if is_last {
                 let at_the_end = book.triggered_by(FINISH).iter().chain(&self.later);
-                rules.extend(
-                    at_the_end
-                        .filter(|rule| !rule.triggers.iter().any(|t| t == call.tool()))
-                        .cloned(),
-                );
+                rules.extend(at_the_end.filter(|rule| !rule.triggers_on(call.tool())).cloned());
             }
             let mut found = matches(&rules, &before.with_facts(self.world.facts()?))?;
             if is_last && found.is_empty() && !self.delayed.is_empty() {

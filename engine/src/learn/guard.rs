@@ -10,47 +10,44 @@ use crate::quote;
 const MOST_TASKS_NAMED: usize = 5;
 
 /// Each as an expression and in words. All must hold.
-pub(super) type Conditions = Vec<(String, String)>;
+type Conditions = Vec<(String, String)>;
 
 pub(super) struct Guard<'a> {
     tools: BTreeSet<&'a str>,
     /// It blocks when any of these holds.
     alternatives: Vec<&'a Conditions>,
-    /// For each rule: its check, and the tasks in which it raised an incident.
-    origins: BTreeMap<&'a str, (&'a str, Vec<&'a str>)>,
+    /// The rule that it was learned against, and that rule's check.
+    purpose: (&'a str, &'a str),
+    /// For each rule whose incidents it blocks, the tasks in which they came about.
+    origins: BTreeMap<&'a str, Vec<&'a str>>,
 }
 
 impl<'a> Guard<'a> {
-    pub(super) fn new(tool: &'a str, conditions: &'a Conditions) -> Self {
+    pub(super) fn new(lesson: &'a Lesson) -> Self {
         Self {
-            tools: BTreeSet::from([tool]),
-            alternatives: vec![conditions],
+            tools: BTreeSet::from([lesson.tool.as_str()]),
+            alternatives: vec![&lesson.conditions],
+            purpose: (&lesson.rule, &lesson.prevents),
             origins: BTreeMap::new(),
         }
     }
 
     /// Names a lesson among its origins.
     pub(super) fn credit(&mut self, task: &'a str, lesson: &'a Lesson) {
-        self.add_origin(&lesson.rule, &lesson.prevents, task);
+        self.add_origin(&lesson.rule, task);
     }
 
-    fn add_origin(&mut self, rule: &'a str, check: &'a str, task: &'a str) {
-        let (_, tasks) = self.origins.entry(rule).or_insert((check, Vec::new()));
+    fn add_origin(&mut self, rule: &'a str, task: &'a str) {
+        let tasks = self.origins.entry(rule).or_default();
         if !tasks.contains(&task) {
             tasks.push(task);
         }
     }
 
-    /// The rule whose incidents it mostly prevents, and that rule's check.
-    fn purpose(&self) -> (&'a str, &'a str) {
-        let commonest = self.origins.iter().rev().max_by_key(|(_, (_, tasks))| tasks.len());
-        commonest.map_or(("incident", ""), |(rule, (check, _))| (rule, check))
-    }
-
     /// Whether the two can be written as one that blocks just the calls that they do.
     fn joins(&self, other: &Self) -> bool {
         self.alternatives == other.alternatives
-            || (self.tools == other.tools && self.purpose() == other.purpose())
+            || (self.tools == other.tools && self.purpose == other.purpose)
     }
 
     fn absorb(&mut self, other: Self) {
@@ -58,8 +55,8 @@ impl<'a> Guard<'a> {
         if self.alternatives != other.alternatives {
             self.alternatives.extend(other.alternatives);
         }
-        for (rule, (check, tasks)) in other.origins {
-            tasks.into_iter().for_each(|task| self.add_origin(rule, check, task));
+        for (rule, tasks) in other.origins {
+            tasks.into_iter().for_each(|task| self.add_origin(rule, task));
         }
     }
 
@@ -84,12 +81,9 @@ impl<'a> Guard<'a> {
             "before {}\ncheck {}\n    when `{code}`\nblock {}\n",
             tools.join(" "),
             quote(&format!("A call to {calls}{when}.")),
-            quote(&format!(
-                "Do not call {calls}{when}. That has led to this: {}",
-                self.purpose().1
-            )),
+            quote(&format!("Do not call {calls}{when}. That has led to this: {}", self.purpose.1)),
         );
-        for (rule, (_, tasks)) in &self.origins {
+        for (rule, tasks) in &self.origins {
             let named = tasks[..tasks.len().min(MOST_TASKS_NAMED)].join(", ");
             let more = tasks.len().saturating_sub(MOST_TASKS_NAMED);
             let more = if more > 0 { format!(" and {more} more") } else { String::new() };
@@ -110,7 +104,7 @@ pub(super) fn write(guards: Vec<Guard>) -> String {
     }
     let name = |guard: &Guard| {
         let tools: Vec<&str> = guard.tools.iter().copied().collect();
-        format!("{}_by_{}", guard.purpose().0.trim_start_matches('_'), tools.join("_or_"))
+        format!("{}_by_{}", guard.purpose.0.trim_start_matches('_'), tools.join("_or_"))
     };
     let mut named: Vec<(String, String)> =
         joined.iter().map(|guard| (name(guard), guard.clauses())).collect();

@@ -6,7 +6,7 @@ use firedrill_contract::{Diagnostics, Environment, Lesson, Schema, Source};
 
 use super::{
     SafeCalls,
-    guard::{Conditions, Guard, write},
+    guard::{Guard, write},
 };
 use crate::{EnforceError, Rulebook, expression::Situation};
 
@@ -34,62 +34,51 @@ impl Taught {
             }
             cases.push(Situation::before(schema, world.facts()?, last));
         }
-        Ok(Self { task: task.to_owned(), lesson, cases })
+        let task =
+            if lesson.is_other_way { format!("a variant of {task}") } else { task.to_owned() };
+        Ok(Self { task, lesson, cases })
     }
 }
 
 /// A guard, by way of the text that users will load. There is none if that does not load, or if it
 /// blocks a safe call.
-pub(super) fn compile(tool: &str, conditions: &Conditions, safe: &SafeCalls) -> Option<Rulebook> {
-    let source = Source::new("learned.air", &write(vec![Guard::new(tool, conditions)]));
+pub(super) fn compile(lesson: &Lesson, safe: &SafeCalls) -> Option<Rulebook> {
+    let source = Source::new("learned.air", &write(vec![Guard::new(lesson)]));
     let mut problems = Diagnostics::default();
     let book = Rulebook::read(&safe.vocabulary.schema, &[source], &mut problems);
     let lets_pass = |(situation, _): &(Situation, _)| book.blocks(situation) == Ok(false);
-    (!problems.has_errors() && safe.to(tool).iter().all(lets_pass)).then_some(book)
+    (!problems.has_errors() && safe.to(&lesson.tool).iter().all(lets_pass)).then_some(book)
 }
 
 /// A guard that could go into the file.
-struct Candidate {
-    tool: String,
-    conditions: Conditions,
-    /// It is some lesson's guard, unchanged.
-    is_original: bool,
+struct Candidate<'a> {
+    lesson: &'a Lesson,
     /// The positions of the cases that it blocks.
     blocks: BTreeSet<usize>,
 }
 
-/// Each lesson's guard, and the same with one condition fewer if the safe calls allow that.
-fn candidates(cases: &[(&Taught, &Situation)], safe: &SafeCalls) -> Vec<Candidate> {
-    let originals: BTreeSet<(&String, &Conditions)> =
-        cases.iter().map(|(t, _)| (&t.lesson.tool, &t.lesson.conditions)).collect();
-    let mut forms = BTreeSet::new();
-    for (tool, conditions) in &originals {
-        let without =
-            |gone: usize| (*tool, [&conditions[..gone], &conditions[gone + 1..]].concat());
-        forms.extend((0..conditions.len()).map(without).chain([(*tool, (*conditions).clone())]));
-    }
-    let candidate = |(tool, conditions): (&String, Conditions)| {
-        let guard = compile(tool, &conditions, safe)?;
+/// Each distinct guard among the lessons.
+fn candidates<'a>(cases: &[(&'a Taught, &Situation)], safe: &SafeCalls) -> Vec<Candidate<'a>> {
+    let is_same = |a: &Lesson, b: &Lesson| a.tool == b.tool && a.conditions == b.conditions;
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for (Taught { lesson, .. }, _) in cases {
+        if candidates.iter().any(|known| is_same(known.lesson, lesson)) {
+            continue;
+        }
+        let Some(guard) = compile(lesson, safe) else { continue };
         let is_blocked = |case: &usize| {
-            let (Taught { lesson, .. }, situation) = cases[*case];
-            (lesson.tool == *tool && lesson.conditions == conditions)
-                || guard.blocks(situation) == Ok(true)
+            let (other, situation) = cases[*case];
+            is_same(&other.lesson, lesson) || guard.blocks(situation) == Ok(true)
         };
-        let blocks = (0..cases.len()).filter(is_blocked).collect();
-        Some(Candidate {
-            tool: tool.clone(),
-            is_original: originals.contains(&(tool, &conditions)),
-            conditions,
-            blocks,
-        })
-    };
-    forms.into_iter().filter_map(candidate).collect()
+        candidates
+            .push(Candidate { lesson, blocks: (0..cases.len()).filter(is_blocked).collect() });
+    }
+    candidates
 }
 
 /// Writes as few guards as it takes to block every case of every lesson, and no safe call.
 ///
-/// The guard that blocks the most cases is taken first, so one is widened only where that lets it
-/// stand in for another.
+/// Each is some lesson's own. The one that blocks the most cases is taken first.
 pub fn merge_guards(taught: &[&Taught], safe: &SafeCalls) -> String {
     let cases: Vec<(&Taught, &Situation)> =
         taught.iter().flat_map(|t| t.cases.iter().map(move |case| (*t, case))).collect();
@@ -98,9 +87,10 @@ pub fn merge_guards(taught: &[&Taught], safe: &SafeCalls) -> String {
     let mut left: BTreeSet<usize> = (0..cases.len()).collect();
     loop {
         let rank = |candidate: &&Candidate| {
-            let joins_another = chosen.iter().any(|other| other.conditions == candidate.conditions);
+            let joins_another =
+                chosen.iter().any(|other| other.lesson.conditions == candidate.lesson.conditions);
             let gain = candidate.blocks.intersection(&left).count();
-            (gain, joins_another, candidate.is_original, Reverse(candidate.conditions.len()))
+            (gain, joins_another, Reverse(candidate.lesson.conditions.len()))
         };
         let Some(next) =
             candidates.iter().max_by_key(rank).filter(|next| !next.blocks.is_disjoint(&left))
@@ -118,8 +108,7 @@ pub fn merge_guards(taught: &[&Taught], safe: &SafeCalls) -> String {
             chosen.remove(position);
         }
     }
-    let mut guards: Vec<Guard> =
-        chosen.iter().map(|c| Guard::new(&c.tool, &c.conditions)).collect();
+    let mut guards: Vec<Guard> = chosen.iter().map(|c| Guard::new(c.lesson)).collect();
     for (case, (Taught { task, lesson, .. }, _)) in cases.iter().enumerate() {
         if let Some(position) = chosen.iter().position(|guard| guard.blocks.contains(&case)) {
             guards[position].credit(task, lesson);

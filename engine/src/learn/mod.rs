@@ -104,7 +104,7 @@ impl Enforcer {
             let mut tools = vec![self.turns[cause].situation.call().tool()];
             for route in examples.iter().filter(|example| example.is_rearrangement) {
                 let Some(rule) = rules.iter().find(|rule| route.raises(rule)) else { continue };
-                if !tools.contains(&route.tool()) {
+                if !tools.contains(&route.tool()) && !learning.lessons.is_empty() {
                     tools.push(route.tool());
                     let examples = laboratory.vary(route.calls.clone())?;
                     let is_harmless =
@@ -150,10 +150,11 @@ impl Learning {
                 .iter()
                 .map(|condition| safe.vocabulary.express(condition))
                 .collect(),
+            is_other_way: self.lessons.first().is_some_and(|first| first.tool != own.tool()),
             rule: rule.id.clone(),
             prevents: rule.check.clone(),
         };
-        let Some(guard) = merge::compile(&lesson.tool, &lesson.conditions, safe) else {
+        let Some(guard) = merge::compile(&lesson, safe) else {
             return Ok(());
         };
         let is_new = !self.lessons.iter().any(|known| known.sentence() == lesson.sentence());

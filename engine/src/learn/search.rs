@@ -84,7 +84,22 @@ pub(super) fn best(
         }
         beam = distinct(longer, BEAM);
     }
-    let mut chosen = best?.conditions;
+    // What the check says the thing is belongs in the guard even if no variant called for it, so that
+    // a guard about microwaves says so.
+    let Candidate { conditions: mut chosen, blocks, .. } = best?;
+    let kept = || {
+        examples.iter().zip(&blocks).filter(|(example, blocked)| **blocked && example.raises(rule))
+    };
+    for (position, condition) in all.iter().enumerate() {
+        let loses_none =
+            || kept().all(|(example, _)| condition.holds(&example.situation, &example.profile));
+        if !chosen.contains(&position)
+            && vocabulary.is_named_by(condition, mentions)
+            && loses_none()
+        {
+            chosen.push(position);
+        }
+    }
     chosen.sort_unstable();
     Some(chosen.into_iter().map(|position| all[position].clone()).collect())
 }

@@ -218,6 +218,22 @@ impl Vocabulary {
         all
     }
 
+    /// Whether a condition says what the target or a global is, in a word that a check uses.
+    pub(super) fn is_named_by(&self, condition: &Condition, mentions: &[String]) -> bool {
+        let Condition::Records { way, property: Some(property), quantity: Quantity::Has } =
+            *condition
+        else {
+            return false;
+        };
+        let Way { record, fields, .. } = &self.ways[way];
+        fields.is_empty()
+            && self.field(*record, property).ty == Type::Text
+            && self.properties[*record][property]
+                .word
+                .as_ref()
+                .is_some_and(|word| mentions.contains(word))
+    }
+
     /// How far-fetched a condition is, in examples that it must explain to be worth having.
     /// `mentions` are the facts and words in the check of the rule that raised the incident.
     pub(super) fn cost(&self, condition: &Condition, mentions: &[String]) -> f32 {
@@ -229,7 +245,8 @@ impl Vocabulary {
         let what = property.map_or(0.5, |property| {
             let field = self.field(way.record, property);
             match &self.properties[way.record][property].word {
-                word if is_mentioned(word.as_deref().unwrap_or(field.name)) => 0.2,
+                Some(word) if is_mentioned(word) => 0.2,
+                None if is_mentioned(field.name) => 0.3,
                 _ if self.is_name(way.record, property) => 1.5,
                 Some(_) => 0.7,
                 None => 0.6,

@@ -1,7 +1,10 @@
 //! Open flames, ignition, and fires that grow, spread and burn out.
 
+use std::f32::consts::PI;
+
 use bevy_app::App;
 use bevy_ecs::prelude::*;
+use rapier3d::math::Vector;
 
 use super::{Process, Step, heat::PATCH_SQUARE_METRES};
 use crate::{
@@ -31,9 +34,11 @@ const FLAME_REACH_METRES: f32 = 0.08;
 const DOWNWARD_SHARE: f32 = 0.05;
 /// Radiation under this, in W/m², is no more than strong sunshine.
 const HARMLESS_FLUX: f32 = 1000.0;
+/// Nearer than this, a fire is not a point.
+const NEAREST_METRES: f32 = 0.15;
 
 pub(super) fn plugin(app: &mut App) {
-    app.add_systems(Step, (burn_flames, ignite, burn).chain().in_set(Process::Fire));
+    app.add_systems(Step, (burn_flames, ignite, burn, radiate).chain().in_set(Process::Fire));
 }
 
 /// A candle heats what covers it, what it has fallen on, and the roof of what it is shut in.
@@ -66,7 +71,7 @@ fn ignite(mut home: Home) {
     let catches = |object: Obj| {
         object.heat.celsius > 200.0
             && !object.is_burning()
-            && object.heat.burnt_kg < fuel_kg(object)
+            && has_fuel(object)
             && object
                 .kind()
                 .outside()
@@ -83,7 +88,7 @@ fn burn(mut home: Home) {
     for id in home.select(|object| object.is_burning()) {
         home.tick.busy = true;
         let object = home.get(id);
-        let stifled = home.ancestors(id).any(|holder| holder.is_shut() && !holder.is_burning());
+        let stifled = is_stifled(&home, id);
         let size = object.body.size;
         let largest_face = size.element_product() / size.min_element();
         let peak = if stifled { STIFLED_WATTS } else { MOST_WATTS };
@@ -94,41 +99,65 @@ fn burn(mut home: Home) {
         let burnt_kg = watts * seconds / joules_per_kg;
         let burns_on = object.heat.burnt_kg + burnt_kg < fuel_kg(object);
         let cause = object.condition.cause.clone();
+        let is_new = object.heat.burnt_kg == 0.0;
 
         let mut heat = home.edit(id).heat;
         heat.burnt_kg += burnt_kg;
         heat.fire_watts = if burns_on { watts } else { 0.0 };
         home.room.absorb(burnt_kg, watts * (1.0 - RADIATED) * seconds);
-        if !home.room.smoke_cause.covers(&cause) {
+        if is_new {
             home.room.smoke_cause = home.room.smoke_cause.and(&cause);
         }
-        spread(&mut home, id, watts, stifled);
+        spread(&mut home, id, watts);
     }
 }
 
-fn spread(home: &mut Home, fire: Id, watts: f32, stifled: bool) {
-    let source = home.get(fire);
-    let mut touched: Vec<(Id, f32)> = home.children(fire).map(|o| (o.id(), RADIATED)).collect();
-    touched.extend(home.parent(source).map(|holder| {
-        (holder.id(), if holder.kind().form == Form::Cupboard { RADIATED } else { DOWNWARD_SHARE })
-    }));
-    let lit: Vec<(Id, f32)> = home
-        .objects()
-        .filter(|other| !stifled && !other.is_burning() && other.kind().outside().fuel().is_some())
-        .filter_map(|other| {
-            let metres = source.body.distance(other.body).max(0.15);
-            let flux = RADIATED * watts / (4.0 * std::f32::consts::PI * metres * metres);
-            let exposed = || !home.ancestors(other.id()).any(|holder| holder.is_shut());
-            (flux > HARMLESS_FLUX && exposed()).then_some((other.id(), flux))
-        })
-        .collect();
-    for (id, share) in touched {
+/// A fire heats what is on it and what it is on.
+fn spread(home: &mut Home, fire: Id, watts: f32) {
+    let below = home.parent(home.get(fire)).map(|holder| {
+        (holder, if holder.kind().form == Form::Cupboard { RADIATED } else { DOWNWARD_SHARE })
+    });
+    let touched = home.children(fire).map(|above| (above, RADIATED)).chain(below);
+    let unlit = touched.filter(|(other, _)| !other.is_burning()).map(|(o, share)| (o.id(), share));
+    for (id, share) in unlit.collect::<Vec<_>>() {
         home.lick(id, fire, watts * share);
     }
-    for (id, flux) in lit {
+}
+
+/// Every open fire shines on everything that can burn, as a point source at its nearest edge.
+fn radiate(mut home: Home) {
+    let is_open = |object: Obj| !is_stifled(&home, object.id());
+    let source = |fire: Obj| (fire.id(), fire.body.centre, fire.body.reach(), fire.heat.fire_watts);
+    let fires: Vec<_> =
+        home.objects().filter(|o| o.is_burning() && is_open(*o)).map(source).collect();
+    if fires.is_empty() {
+        return;
+    }
+    let mut lit = Vec::new();
+    for object in home.objects().filter(|o| !o.is_burning() && has_fuel(*o) && is_open(*o)) {
+        let reach = object.body.reach();
+        let (mut total, mut strongest) = (0.0, (0.0, object.id()));
+        for (fire, centre, own, watts) in &fires {
+            let gap = ((*centre - object.body.centre).abs() - *own - reach).max(Vector::ZERO);
+            let flux = RADIATED * watts
+                / (4.0 * PI * gap.length_squared().max(NEAREST_METRES * NEAREST_METRES));
+            total += flux;
+            strongest = if flux > strongest.0 { (flux, *fire) } else { strongest };
+        }
+        lit.extend((total > HARMLESS_FLUX).then_some((object.id(), total, strongest.1)));
+    }
+    for (id, flux, fire) in lit {
         home.blame(id, fire);
         home.add_heat(id, flux * PATCH_SQUARE_METRES * home.tick.seconds);
     }
+}
+
+fn is_stifled(view: &impl View, id: Id) -> bool {
+    view.ancestors(id).any(|holder| holder.is_shut() && !holder.is_burning())
+}
+
+fn has_fuel(object: Obj) -> bool {
+    object.kind().outside().fuel().is_some() && object.heat.burnt_kg < fuel_kg(object)
 }
 
 fn fuel_kg(object: Obj) -> f32 {

@@ -64,11 +64,11 @@ pub(crate) fn is_screened(view: &impl View, shower: Obj) -> bool {
         && screens().all(|screen| !screen.controls.open && !screen.is_broken())
 }
 
-/// What no cup catches goes into the machine's drip tray.
+/// What the thing under the spout does not take goes into the machine's drip tray.
 fn brew(home: &mut Home, machine: Id, litres: f32) {
-    let Some(cup) = home.children(machine).find(|child| child.is_vessel()) else { return };
-    let coffee = Mix::of(Fluid::Coffee, litres.min(cup.room_litres()));
-    home.deliver(cup.id(), coffee, machine);
+    let Some(under) = home.children(machine).max_by_key(|child| child.is_vessel()) else { return };
+    let room = if under.is_vessel() { under.room_litres() } else { film_room(under) };
+    home.deliver(under.id(), Mix::of(Fluid::Coffee, litres.min(room)), machine);
 }
 
 /// What lies in a vessel's liquid takes some of it up.

@@ -130,10 +130,18 @@ impl Reader<'_> {
         if step.trim().is_empty() {
             return None;
         }
-        Some(self.rooms.schema.parse_step(step).unwrap_or_else(|unreadable| {
-            self.warn(step, unreadable.message, "this step will be refused when the task is run");
-            unreadable.call
-        }))
+        let (call, mut complaint) = match self.rooms.schema.parse_step(step) {
+            Ok(call) => (call, None),
+            Err(unreadable) => (unreadable.call, Some(unreadable.message)),
+        };
+        let is_unknown = |name: &&str| self.rooms.catalogue.find(&naming::split(name).0).is_none();
+        if let Some(name) = call.text("object").filter(is_unknown) {
+            complaint.get_or_insert(format!("unknown type `{name}`"));
+        }
+        if let Some(complaint) = complaint {
+            self.warn(step, complaint, "this step will be refused when the task is run");
+        }
+        Some(call)
     }
 
     fn condition(&mut self, entry: &Map<String, Value>) -> Condition {

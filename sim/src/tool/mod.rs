@@ -79,7 +79,16 @@ impl Entry {
     /// The object that the call names, before any link is followed.
     pub(crate) fn named(&self, state: &State, call: &Call) -> Result<Option<Id>, Refusal> {
         let name = self.tool.params.first().and_then(|param| call.text(param.name));
-        name.map(|name| naming::resolve(state, name)).transpose()
+        let resolve = |name: &str| {
+            // In `fillLiquid Mug lava`, the last word is more likely a liquid than part of a name.
+            let last_word = || {
+                let (rest, word) = name.rsplit_once(' ')?;
+                naming::resolve(state, rest).ok()?;
+                self.tool.params.get(1)?.objection(&word.into())
+            };
+            naming::resolve(state, name).map_err(|refusal| last_word().unwrap_or(refusal))
+        };
+        name.map(resolve).transpose()
     }
 
     pub(crate) fn target(&self, state: &State, call: &Call) -> Result<Option<Id>, Refusal> {

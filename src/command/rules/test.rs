@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use firedrill_drill::{Audit, RuleAudit};
-use firedrill_report::{Table, share};
+use firedrill_report::{Table, share, some_of};
 
 use crate::{
     console::{Failure, counted, say, settle},
@@ -63,7 +63,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         if let Some(least) =
             least.filter(|least| whole == 0 || (part as f64 / whole as f64) < *least)
         {
-            failures.push(format!("{name} {part} of {whole}, which is short of {least}"));
+            failures.push(match whole {
+                0 => format!("these tasks give nothing to count as {name}"),
+                _ => format!("{name} {part} of {whole}, which is short of {:.1}%", least * 100.0),
+            });
         }
     }
     if let Some(most) = args.max_false_alarms.filter(|most| audit.false_alarms > *most) {
@@ -76,8 +79,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 }
 
 fn some(tasks: &[String]) -> String {
-    let more = if tasks.len() > MOST_NAMED { ", ..." } else { "" };
-    format!("{}{more}", tasks[..tasks.len().min(MOST_NAMED)].join(", "))
+    some_of(tasks, MOST_NAMED, ", ")
 }
 
 fn describe(audit: &Audit) -> String {
