@@ -8,6 +8,7 @@ mod docs;
 mod feasibility;
 mod folders;
 mod guards;
+mod mutation;
 mod replay;
 mod response;
 mod tasks;

@@ -85,7 +85,7 @@ fn scan(source: &Source, at: usize, in_steps: bool) -> Result<(Kind, usize), Dia
             let end = end
                 .into_iter()
                 .chain(rest[1..].find('`'))
-                .find(|end| !has_keyword_line(&rest[..*end]));
+                .find(|end| !has_keyword_line(&rest[..=*end]));
             end.map(|end| (Kind::Code, end + 2)).ok_or_else(|| unclosed("expression", "a backtick"))
         }
         '(' if in_steps => arguments(rest, at).ok_or_else(|| unclosed("bracket", "`)`")),
