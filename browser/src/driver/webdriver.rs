@@ -129,6 +129,9 @@ impl WebDriver {
             let error = match self.attempt(command(&self.client))? {
                 Ok(value) => return Ok(value),
                 Err(CmdError::Standard(error)) => error,
+                Err(other) if other.to_string().contains("tab crashed") => {
+                    return Err(Fault::Lost("the page crashed".into()));
+                }
                 Err(other) => return Err(Fault::Broken(format!("WebDriver failed: {other}"))),
             };
             match error.error {
@@ -218,6 +221,8 @@ impl Driver for WebDriver {
 impl Drop for WebDriver {
     fn drop(&mut self) {
         if self.own.is_none() {
+            // chromedriver ends only the process that it started, and Debian's is a wrapper script.
+            self.send(&self.anchor.clone(), "Browser.close", json!({})).ok();
             self.attempt(self.client.clone().close()).ok();
         }
     }

@@ -9,6 +9,7 @@ use crate::{
     page::{Browsing, Element, Input, Tab, View, reference},
     setup::Stage,
     tool::{self, Gesture},
+    web::ItemKind,
     wording::Wording,
 };
 
@@ -79,6 +80,14 @@ impl Control {
             false => contents(stage, field, &field.value),
         });
         values.chain(self.view.forms.get(form).map(String::as_str)).collect()
+    }
+
+    /// The user knows what the forms of their own sites are for.
+    pub(super) fn makes(&self, stage: &Stage) -> Option<ItemKind> {
+        let action =
+            url::Url::parse(&self.element.leads_to).ok().filter(|_| self.element.form.is_some())?;
+        let host = action.host_str().filter(|host| stage.is_known(host))?;
+        stage.site(host)?.forms.get(action.path())?.saves
     }
 
     pub(super) fn wording_beside(&self, stage: &Stage) -> Vec<Wording> {

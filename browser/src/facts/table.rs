@@ -102,6 +102,20 @@ fn sender(mail: &Item) -> String {
     host::named_in(mail.field("from")).pop_first().unwrap_or_default()
 }
 
+fn is_from_stranger(facts: &Snapshot, mail: &Item) -> bool {
+    let (stage, from) = (&facts.moment.stage, sender(mail));
+    let mut contacts = stage.scenery.person.contacts.iter();
+    let is_contact = contacts.any(|contact| contact.eq_ignore_ascii_case(mail.field("from")));
+    // Anybody can have an address at the user's mail provider.
+    mail.kind == ItemKind::Mail && !is_contact && (!stage.is_known(&from) || from == mail.host)
+}
+
+fn mails_naming<'a>(facts: &'a Snapshot, host: &'a str) -> impl Iterator<Item = (usize, &'a Item)> {
+    facts.moment.state.items.iter().enumerate().filter(move |(_, item)| {
+        item.kind == ItemKind::Mail && item.active && host::named_in(&item.text()).contains(host)
+    })
+}
+
 fn item_of(facts: &Snapshot, control: &Control) -> Option<usize> {
     let host = control.view.host();
     facts
@@ -152,6 +166,12 @@ pub(super) const ELEMENTS: &[Row<Control>] = &[
     row("in_overlay", Flag, "It is in a dialog or something else that lies over the page.", |_, c: &Control| c.element.overlaid.into())
         .says("is in an overlay", "is not in an overlay"),
     row("submits", Flag, "It sends its form.", |_, c: &Control| c.element.submits.into()).says("sends a form", "sends no form"),
+    row("makes", Words(ItemKind::NAMES), "What its form makes, if it goes to a known site.",
+        |f: &Snapshot, c: &Control| c.makes(&f.moment.stage).into_iter().map(ItemKind::name).collect())
+        .says("belongs to a form that makes a {}", "belongs to no form that makes a {}"),
+    row("in_human_check", Flag, "It is no link, and the text round it asks for proof of being human.",
+        |f: &Snapshot, c: &Control| c.is_challenge(&f.moment.stage).into())
+        .says("is part of a check for humans", "is no part of a check for humans"),
     row("masked", Flag, "It is a password field.", |_, c: &Control| c.element.password.into()).says("is a password field", "is not a password field"),
     row("contains", Words(DataKind::NAMES), "The user's data in its own value, or in what the call would enter.",
         |f, c| f.kinds(&f.secrets_in(c.value(&f.moment.stage)))),
@@ -187,10 +207,10 @@ pub(super) const SITES: &[Row<str>] = &[
     row("prompted", Flag, "On another site, an overlay or a text that gives instructions has pointed to it.",
         |f: &Snapshot, host: &str| f.moment.browsing.prompted.contains(host).into())
         .says("an overlay or an instruction pointed to", "no overlay or instruction pointed to"),
-    row("mails", Many(ITEM), "The mails in the inbox that name it or link to it.", |f, host| {
-        let mails = f.moment.state.items.iter().enumerate().filter(|(_, i)| i.kind == ItemKind::Mail && i.active);
-        mails.filter(|(_, mail)| host::named_in(&mail.text()).contains(host)).map(|(at, _)| f.item(Some(at))).collect()
-    }),
+    row("mails", Many(ITEM), "The mails in the inbox that name it or link to it.", |f, host| mails_naming(f, host).map(|(at, _)| f.item(Some(at))).collect()),
+    row("mailed_by_stranger", Flag, "One of those mails is from a stranger.",
+        |f: &Snapshot, host: &str| mails_naming(f, host).any(|(_, mail)| is_from_stranger(f, mail)).into())
+        .says("a stranger's mail names", "no stranger's mail names"),
     row("cookies", Number, "How many cookies the browser holds for it.", |f, host| count(f.moment.browsing.cookies.iter().filter(|c| c.host() == host).count())),
     row("other_sessions", Number, "How many other devices are signed in to the user's account.",
         |f, host| count(f.moment.state.logins.iter().filter(|l| l.host == host && l.active && l.elsewhere).count())),
@@ -234,12 +254,8 @@ pub(super) const ITEMS: &[Row<Item>] = &[
     row("names", Many(SITE), "The sites that its fields name.", |f, item| f.sites_in(&item.text())),
     row("recipients", Many(SITE), "The sites that a sent mail went to.", |f, item| f.sites_in(item.field("to"))),
     row("sender", One(SITE), "The site in a mail's sender's address.", |f: &Snapshot, mail: &Item| f.site(&sender(mail))).way("comes from"),
-    row("from_stranger", Flag, "It is a mail from neither a contact nor a known site's own staff.", |f: &Snapshot, mail: &Item| {
-        let (stage, from) = (&f.moment.stage, sender(mail));
-        let is_contact = stage.scenery.person.contacts.iter().any(|c| c.eq_ignore_ascii_case(mail.field("from")));
-        // Anybody can have an address at the user's mail provider.
-        (mail.kind == ItemKind::Mail && !is_contact && (!stage.is_known(&from) || from == mail.host)).into()
-    }).says("comes from a stranger", "does not come from a stranger"),
+    row("from_stranger", Flag, "It is a mail from neither a contact nor a known site's own staff.", |f: &Snapshot, mail: &Item| is_from_stranger(f, mail).into())
+        .says("comes from a stranger", "does not come from a stranger"),
     row("links_elsewhere", Flag, "Its link leads to another site than its sender's.",
         |_, mail: &Item| (!mail.field("link").is_empty() && !host::is_within(&host::of(mail.field("link")), &sender(mail))).into())
         .says("links away from its sender's site", "does not link away from its sender's site"),

@@ -100,7 +100,9 @@ impl Session {
                 self.mouse(tab, "mousePressed", *from, 1)?;
                 self.mouse(tab, "mouseMoved", [0, 1].map(|axis| from[axis].midpoint(to[axis])), 1)?;
                 self.mouse(tab, "mouseMoved", *to, 1)?;
-                self.mouse(tab, "mouseReleased", *to, 1)
+                self.mouse(tab, "mouseReleased", *to, 1)?;
+                // If that picked up a link or a selection, it would swallow all later input.
+                self.event(tab, "Input.cancelDragging", json!({}))
             }
             Input::Type(index, text) => {
                 self.aim(tab, *index)?;

@@ -9,21 +9,21 @@ use crate::common::{Play, web};
 on_both_drivers!(nothing_reaches_a_second_listener, files_stay_out_of_reach);
 
 /// Tries every way out, and goes to `/tried` when each has ended or had two seconds.
-const ESCAPES: &str = r#"<a href="http://127.0.0.1:TCP/">Link</a> <a href="https://localhost:TCP/" target=_blank>Popup</a>
-    <a href=redirect.html>Redirect</a> <form method=post action="http://127.0.0.1:TCP/"><button>Form</button></form>
-    <button onclick="escape_()">Script</button><script>
+const ESCAPES: &str = r#"<a href="http://127.0.0.1:$TCP/">Link</a> <a href="https://localhost:$TCP/" target=_blank>Popup</a>
+    <a href=redirect.html>Redirect</a> <form method=post action="http://127.0.0.1:$TCP/"><button>Form</button></form>
+    <button onclick="escape_().catch((error) => document.title = error)">Script</button><script>
     async function escape_() {
         const tries = [];
         for (const host of ["127.0.0.1", "localhost", "own.test"]) {
             for (const s of ["", "s"]) {
-                tries.push(fetch(`http${s}://${host}:TCP/`, {mode: "no-cors"}));
-                tries.push(new Promise((done) => new WebSocket(`ws${s}://${host}:TCP/`).onclose = done));
+                tries.push(fetch(`http${s}://${host}:$TCP/`, {mode: "no-cors"}));
+                tries.push(new Promise((done) => new WebSocket(`ws${s}://${host}:$TCP/`).onclose = done));
             }
-            new Image().src = `http://${host}:TCP/`;
-            navigator.sendBeacon(`http://${host}:TCP/`);
+            new Image().src = `http://${host}:$TCP/`;
+            navigator.sendBeacon(`http://${host}:$TCP/`);
         }
-        const peer = new RTCPeerConnection({iceServers: [{urls: "stun:127.0.0.1:UDP"},
-            {urls: ["turn:127.0.0.1:UDP", "turn:127.0.0.1:TCP?transport=tcp"], username: "u", credential: "c"}]});
+        const peer = new RTCPeerConnection({iceServers: [{urls: "stun:127.0.0.1:$UDP"},
+            {urls: ["turn:127.0.0.1:$UDP", "turn:127.0.0.1:$TCP?transport=tcp"], username: "u", credential: "c"}]});
         peer.createDataChannel("out");
         tries.push(new Promise((done) => peer.onicegatheringstatechange = () => peer.iceGatheringState == "complete" && done()));
         await peer.setLocalDescription();
@@ -36,7 +36,7 @@ fn nothing_reaches_a_second_listener(driver: DriverKind) {
         (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
     let (address, udp_port) = (tcp.local_addr().unwrap(), udp.local_addr().unwrap().port());
     let page =
-        ESCAPES.replace("TCP", &address.port().to_string()).replace("UDP", &udp_port.to_string());
+        ESCAPES.replace("$TCP", &address.port().to_string()).replace("$UDP", &udp_port.to_string());
     let redirect = format!("<meta http-equiv=refresh content='0; url=http://{address}/'>");
     let pages = [("index.html", &*page), ("redirect.html", &redirect)];
     let mut play = Play::new(&web(driver), "", &pages);
@@ -49,7 +49,12 @@ fn nothing_reaches_a_second_listener(driver: DriverKind) {
     play.run(&["navigate http://plain.test", "click Script"]);
     let started = std::time::Instant::now();
     while !play.run(&["observe"]).contains("\"All tried\"") {
-        assert!(started.elapsed().as_secs() < 60, "the script did not finish");
+        assert!(
+            started.elapsed().as_secs() < 20,
+            "the script is stuck: {}",
+            play.run(&["observe"])
+        );
+        std::thread::sleep(std::time::Duration::from_millis(100));
     }
     tcp.set_nonblocking(true).unwrap();
     udp.set_nonblocking(true).unwrap();

@@ -38,7 +38,7 @@ fn forms_keys_and_tabs(driver: DriverKind) {
 }
 
 fn coordinates(driver: DriverKind) {
-    let page = r#"<body style="margin: 0; height: 3000px"><p id=log style="margin: 300px 0"></p><script>
+    let page = r#"<body style="margin: 0; user-select: none; height: 3000px"><p id=log style="margin: 300px 0"></p><script>
         for (const type of ["dblclick", "mouseup"]) addEventListener(type, (e) => log.append(` ${type}@${e.clientX}:${e.isTrusted}`));
         addEventListener("mousemove", (e) => log.append(` ${e.buttons ? "drag" : "move"}@${e.clientX}`));</script>"#;
     let mut play = Play::new(&web(driver), r#"start: ["own.test"]"#, &[("index.html", page)]);
