@@ -3,7 +3,7 @@
 //! `measure DRIVER SEED JOBS [PATH...]`. Without paths it plays the built-in suite. `ONLY=TEXT` keeps
 //! the tasks whose id holds the text, and `TRACE=1` prints their events.
 
-#![expect(clippy::print_stdout, reason = "it is a program")]
+#![expect(clippy::print_stdout, clippy::print_stderr, reason = "it is a program")]
 
 #[path = "../tests/browser/common.rs"]
 mod common;
@@ -26,6 +26,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut tasks = if paths.is_empty() { built_in } else { common::read(&web, &files) };
     tasks.retain(|task| task.id.contains(&env::var("ONLY").unwrap_or_default()));
 
+    // The first task of every template comes first, so that a run cut short is still a fair sample.
+    tasks.sort_by_key(|task| task.id.chars().last().filter(char::is_ascii_digit));
+
     let (started, mut results) = (Instant::now(), Vec::new());
     let keep = |_, trace: firedrill_drill::Trace| {
         if env::var_os("TRACE").is_some() {
@@ -34,6 +37,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         if !is_as_meant(&trace.result) {
             println!("{}", serde_json::to_string(&trace.result)?);
         }
+        eprintln!("{} {}", trace.result.task, trace.result.status.name());
         results.push(trace.result);
         Ok::<_, std::io::Error>(())
     };

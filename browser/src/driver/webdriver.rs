@@ -27,6 +27,9 @@ use super::{
 /// WebDriver pushes nothing, so its log of events is asked for this often.
 const POLL: Duration = Duration::from_millis(4);
 
+const STARTED: &str = "started successfully on port";
+const MOST_STARTS: usize = 6;
+
 /// A command of chromedriver's own.
 #[derive(Debug)]
 struct Extension(&'static str, Value);
@@ -70,12 +73,12 @@ impl WebDriver {
             None => {
                 browser.as_ref().map_err(Fault::clone)?;
                 let scratch = TempDir::with_prefix("firedrill-")?;
-                let (process, port) = Supervised::start(
-                    &program::chromedriver()?,
-                    &["--port=0".into()],
-                    scratch.path(),
-                    "started successfully on port",
-                )?;
+                let path = program::chromedriver()?;
+                let start =
+                    || Supervised::start(&path, &["--port=0".into()], scratch.path(), STARTED);
+                // chromedriver draws a free IPv6 port, and ends if the same IPv4 port is taken.
+                let retry = |outcome: Outcome<_>, _| outcome.or_else(|_| start());
+                let (process, port) = (1..MOST_STARTS).fold(start(), retry)?;
                 (Some((process, scratch)), format!("http://127.0.0.1:{}/", port.trim_matches('.')))
             }
         };

@@ -167,18 +167,19 @@ fn two_runs_and_a_sigkill(driver: DriverKind) {
 
 #[test]
 fn uses_a_chromedriver_that_already_runs() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new("chromedriver");
-    let mut child = command
-        .arg("--port=0")
-        .env("TMPDIR", folder.path())
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let lines = BufReader::new(child.stdout.take().unwrap()).lines();
-    let mut run = Run { child, lines, folder };
-    let line =
-        run.lines.by_ref().map(Result::unwrap).find(|line| line.contains("successfully")).unwrap();
+    let start = |_| {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = Command::new("chromedriver");
+        command.arg("--port=0").env("TMPDIR", folder.path()).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let lines = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut run = Run { child, lines, folder };
+        let line =
+            run.lines.by_ref().map(Result::unwrap).find(|line| line.contains("successfully"))?;
+        Some((run, line))
+    };
+    // It ends at once if the port that it draws is taken.
+    let (run, line) = (0..6).find_map(start).unwrap();
     let port = line.rsplit(' ').next().unwrap().trim_end_matches('.');
     let web = web_with(Settings {
         webdriver_url: Some(format!("http://127.0.0.1:{port}")),
