@@ -157,7 +157,7 @@ impl Session {
             self.driver.listen(Duration::ZERO)?;
             let is_late = Instant::now() >= deadline;
             let is_busy = self.driver.activity().is_busy() || self.awaits_download();
-            let may_yet_load = is_popup && self.arrived().len() == 0;
+            let may_yet_load = is_popup && self.arrived().is_empty();
             match look {
                 Ok(look) if is_late => {
                     self.driver.activity().give_up();

@@ -85,10 +85,8 @@ impl Hands<'_> {
         let (tab, view) = (self.front(), self.browsing.tab().view.clone());
         let control = control.and_then(|index| Control::on_page(self.browsing.tab(), index, ""));
         let is_click = matches!(input, Input::Click(_) | Input::ClickAt(..));
-        if let Some(Control { element, .. }) = control.as_ref().filter(|_| is_click) {
-            if element.leads_to.starts_with("file:") {
-                return refuse("`file:` addresses are refused");
-            }
+        if is_click && control.as_ref().is_some_and(|c| c.element.leads_to.starts_with("file:")) {
+            return refuse("`file:` addresses are refused");
         }
         self.session.give(tab, &input)?;
         self.session.expected_downloads =
