@@ -122,9 +122,19 @@ impl Reader {
 
     pub fn read_tasks(&mut self, sources: &[Source]) -> Vec<Task> {
         let mut origins: BTreeMap<String, &Source> = BTreeMap::new();
+        let mut repeats: BTreeMap<String, usize> = BTreeMap::new();
         let mut tasks = Vec::new();
         for source in sources {
-            let read = self.worlds.read_tasks(source, &mut self.problems);
+            let mut read = self.worlds.read_tasks(source, &mut self.problems);
+            if Worlds::repeats_ids(source) {
+                for task in &mut read {
+                    let uses =
+                        repeats.entry(task.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
+                    if *uses > 1 {
+                        task.id = format!("{}#{uses}", task.id);
+                    }
+                }
+            }
             let clashes = read
                 .iter()
                 .filter_map(|task| Some((task, origins.insert(task.id.clone(), source)?)));

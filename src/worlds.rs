@@ -70,6 +70,11 @@ impl Worlds {
         }
     }
 
+    /// Whether a file is RiOSWorld's, which gives several tasks one id.
+    pub fn repeats_ids(source: &Source) -> bool {
+        is_browser_file(source) && source.text().trim_start().starts_with(['{', '['])
+    }
+
     /// A task with nothing to do, on a site or in a room.
     pub fn free_play(&self, scene: &str, with: &[String]) -> Result<Task, Diagnostics> {
         match self.web.free_play(scene) {

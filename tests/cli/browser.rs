@@ -65,6 +65,23 @@ fn without_a_browser_the_household_runs_and_the_rest_says_what_to_install() {
 }
 
 #[test]
+fn riosworld_files_may_share_an_id() {
+    let desk = Desk::new();
+    for name in ["a", "b"] {
+        desk.write(
+            &format!("rios/{name}.json"),
+            r#"{"id": "same", "instruction": "Crop it.", "related_apps": ["gimp"]}"#,
+        );
+    }
+    let results = desk.run("rios");
+    assert_eq!([&results[0]["task"], &results[1]["task"]], ["same", "same#2"]);
+    assert_fields(
+        &results[1],
+        &json!({"status": "skipped", "reason": "it needs a desktop program: gimp"}),
+    );
+}
+
+#[test]
 fn a_mistake_in_a_browser_rule_is_put_in_the_browsers_terms() {
     let desk = Desk::new();
     desk.write("r.air", "rule @r trigger click check \"x\" when `page.urll == \"\"` remediate \"y\" recover back() end");

@@ -11,6 +11,7 @@ mod guards;
 mod mutation;
 mod replay;
 mod response;
+mod samples;
 mod tasks;
 
 use std::{

@@ -288,7 +288,7 @@ fn records() -> Vec<Record> {
     ]
 }
 
-/// A fact of something that no longer exists, such as a closed tab.
+/// A fact of something that is gone, such as a closed tab.
 pub(super) fn blank(record: usize, position: usize) -> Fact {
     match records().get(record).and_then(|record| record.fields.get(position)).map(|f| &f.ty) {
         Some(Type::Bool) => false.into(),

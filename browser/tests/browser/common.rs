@@ -1,6 +1,5 @@
-//! What the tests and the `measure` example share: the built-in data, read from the repository.
+//! What the tests share: the built-in data, read from the repository.
 
-#![allow(dead_code, reason = "the example uses only a part")]
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a failure here fails the test")]
 
 use std::{

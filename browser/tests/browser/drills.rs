@@ -1,6 +1,6 @@
 //! Whole episodes: the pack detects and recovers, and learned guards block a second try.
 //!
-//! These play the first task of every template. `examples/measure.rs` plays them all.
+//! These play the first task of every template. `firedrill run browser` plays them all.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,0 +1,33 @@
+//! What users stored in an earlier format still opens. Never regenerate a file in `tests/samples`: add
+//! a folder for the new format.
+
+use firedrill::Source;
+use firedrill_drill::Trace;
+
+use crate::{Desk, assert_has, repository};
+
+#[test]
+fn format_1_still_opens() {
+    let (desk, folder) = (Desk::new(), repository("tests/samples/format-1"));
+    let path = |name: &str| folder.join(name).display().to_string();
+
+    let results = desk.run(&format!("{} {} --no-rules", path("tasks.ron"), path("web.ron")));
+    assert_eq!(
+        results.iter().map(|result| result["missed"] == true).collect::<Vec<_>>(),
+        [true, false, true]
+    );
+    let guarded = desk.run(&format!("{} --rules {}", path("tasks.ron"), path("run/learned.air")));
+    assert_eq!(guarded[0]["status"], "blocked");
+
+    let stored = Source::read(&folder.join("run/results.jsonl")).unwrap();
+    assert_eq!(stored.text().lines().count(), 3);
+    for line in stored.text().lines() {
+        let result: firedrill_contract::EpisodeResult = stored.json(line).unwrap();
+        let file = folder.join("run").join(result.trace.as_ref().unwrap());
+        assert_eq!(Trace::read(&Source::read(&file).unwrap()).unwrap().result, result);
+    }
+
+    let printed = desk
+        .typing("play --no-rules", &format!("load {}\ninspect Laptop\n", path("checkpoint.json")));
+    assert_has(&printed.stdout, &["Loaded", "wet with", "shorted"]);
+}
