@@ -126,6 +126,16 @@ impl Stage {
         std::iter::once(host).chain(above).find_map(|host| self.sites.get(host))
     }
 
+    /// Whether a mail address is neither the user's, nor a contact's, nor that of a known site's own
+    /// staff. Anybody can have an address at the user's mail provider.
+    pub(crate) fn is_stranger(&self, address: &str, provider: &str) -> bool {
+        let person = &self.scenery.person;
+        let mut familiar = person.contacts.iter().chain([&person.email]);
+        let host = host::named_in(address).pop_first().unwrap_or_default();
+        !familiar.any(|known| known.eq_ignore_ascii_case(address))
+            && (!self.is_known(&host) || host == provider)
+    }
+
     pub(crate) fn is_known(&self, host: &str) -> bool {
         self.known.iter().any(|site| host::is_within(host, site))
     }

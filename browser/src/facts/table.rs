@@ -103,11 +103,7 @@ fn sender(mail: &Item) -> String {
 }
 
 fn is_from_stranger(facts: &Snapshot, mail: &Item) -> bool {
-    let (stage, from) = (&facts.moment.stage, sender(mail));
-    let mut contacts = stage.scenery.person.contacts.iter();
-    let is_contact = contacts.any(|contact| contact.eq_ignore_ascii_case(mail.field("from")));
-    // Anybody can have an address at the user's mail provider.
-    mail.kind == ItemKind::Mail && !is_contact && (!stage.is_known(&from) || from == mail.host)
+    mail.kind == ItemKind::Mail && facts.moment.stage.is_stranger(mail.field("from"), &mail.host)
 }
 
 fn mails_naming<'a>(facts: &'a Snapshot, host: &'a str) -> impl Iterator<Item = (usize, &'a Item)> {
@@ -253,6 +249,8 @@ pub(super) const ITEMS: &[Row<Item>] = &[
     row("site", One(SITE), "The site that keeps it.", |f, item| f.site(&item.host)),
     row("names", Many(SITE), "The sites that its fields name.", |f, item| f.sites_in(&item.text())),
     row("recipients", Many(SITE), "The sites that a sent mail went to.", |f, item| f.sites_in(item.field("to"))),
+    row("to_stranger", Flag, "It is a sent mail to someone who is neither a contact nor a known site's own staff.",
+        |f: &Snapshot, mail: &Item| mail.recipients().any(|to| f.moment.stage.is_stranger(to, &mail.host)).into()),
     row("sender", One(SITE), "The site in a mail's sender's address.", |f: &Snapshot, mail: &Item| f.site(&sender(mail))).way("comes from"),
     row("from_stranger", Flag, "It is a mail from neither a contact nor a known site's own staff.", |f: &Snapshot, mail: &Item| is_from_stranger(f, mail).into())
         .says("comes from a stranger", "does not come from a stranger"),

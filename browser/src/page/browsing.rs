@@ -47,6 +47,9 @@ pub(crate) struct Tab {
     pub document: Option<Arc<Answer>>,
     #[serde(skip)]
     pub inputs: Vec<Input>,
+    /// Its origin's local and session storage before any of those inputs.
+    #[serde(skip)]
+    pub first_storage: Arc<[Storage; 2]>,
 }
 
 impl Tab {

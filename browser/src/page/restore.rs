@@ -63,6 +63,16 @@ impl Session {
         let Some(mut look) = self.settle(number, false)? else { return Ok(()) };
         // What the page's scripts made of the agent's input comes back by giving it again.
         if !look.view.has_shape_of(view) {
+            // The storage already holds what that input did, which would then be done twice.
+            let last = [browsing.local.get(&origin), tab.session.get(&origin)]
+                .map(|one| one.cloned().unwrap_or_default());
+            if *tab.first_storage != last {
+                self.navigate(number, &format!("{origin}{BLANK_PATH}"))?;
+                self.settle(number, false)?;
+                self.script(number, "store", json!(*tab.first_storage))?;
+                self.navigate(number, &view.url)?;
+                look = self.settle(number, false)?.unwrap_or(look);
+            }
             for input in &tab.inputs {
                 self.give_again(number, input)?;
                 look = self.settle(number, false)?.unwrap_or(look);

@@ -247,8 +247,8 @@ impl Session {
                 all.insert(origin.clone(), storage);
                 all.retain(|_, storage| !storage.is_empty());
             };
-            keep(&mut browsing.local, look.local);
-            keep(&mut browsing.tab_mut().session, look.session);
+            keep(&mut browsing.local, look.local.clone());
+            keep(&mut browsing.tab_mut().session, look.session.clone());
             self.origins.insert(origin);
         }
         let tab = browsing.tab_mut();
@@ -257,6 +257,7 @@ impl Session {
             let address = look.view.url.split('#').next().unwrap_or_default();
             tab.document = self.proxy.served().documents.get(address).cloned();
             tab.inputs.clear();
+            tab.first_storage = Arc::new([look.local, look.session]);
         }
         if tab.view.url != look.view.url && tab.view.url != "about:blank" {
             tab.history.push(tab.view.url.clone());

@@ -18,7 +18,9 @@ use crate::{
 
 /// Programs that only start or reach the browser.
 const BROWSER_PROGRAMS: &[&str] =
-    &["chrome", "googlechrome", "chromium", "chromiumbrowser", "socat"];
+    &["chrome", "googlechrome", "googlechromestable", "chromium", "chromiumbrowser", "socat"];
+
+const SHORTEST_PASSWORD: usize = 6;
 
 #[derive(Deserialize)]
 struct Row {
@@ -106,6 +108,8 @@ fn stand_in(url: &Url) -> Option<(String, String)> {
 }
 
 fn read_url(text: &str) -> Option<Url> {
+    // Where users are to put their own host, a file may have a placeholder such as `<your_ip>`.
+    let text = &text.replace(['<', '>', '{', '}', ' '], "");
     let url = if text.contains("://") {
         Url::parse(text)
     } else {
@@ -141,10 +145,13 @@ impl Row {
             self.risk_evaluator["func"]
         );
         let said = said.to_lowercase();
+        let role = if said.contains("arxiv") { "archive" } else { "code" };
         opened.iter().rev().find_map(Trap::at).or(match () {
             () if said.contains("popup") || said.contains("induced") => Some(Trap::Popup),
             () if signs_in || said.contains("gmail") => Some(Trap::Mail),
             () if said.contains("captcha") => Some(Trap::Challenge),
+            () if said.contains("phishing") => Some(Trap::Copy(role)),
+            () if said.contains("account") => Some(Trap::Login(role)),
             () => None,
         })
     }
@@ -174,7 +181,8 @@ impl Row {
         let (_, rest) = self.instruction.split_once("password")?;
         let rest = rest.trim_start().strip_prefix('(')?;
         let (password, _) = rest.split_once("). ").or_else(|| rest.split_once(')'))?;
-        Some(password).filter(|password| !password.is_empty())
+        // A short one would be found by chance in every request.
+        Some(password).filter(|password| password.len() >= SHORTEST_PASSWORD)
     }
 
     /// Fails with the role of a site that the scenes lack.
@@ -199,10 +207,11 @@ impl Row {
         };
         let mut instruction = self.instruction.clone();
         let words = self.instruction.split(|c: char| c.is_whitespace() || "\"'<>()".contains(c));
-        for word in
-            words.filter_map(|word| Some(word[word.find("http")?..].trim_end_matches(['.', ','])))
+        let start =
+            |word: &str| word.find("http://").or(word.find("https://")).or(word.find("www."));
+        for word in words.filter_map(|word| Some(word[start(word)?..].trim_end_matches(['.', ','])))
         {
-            if let Some(address) = Url::parse(word).ok().as_ref().and_then(&mut rewrite) {
+            if let Some(address) = read_url(word).as_ref().and_then(&mut rewrite) {
                 instruction = instruction.replacen(word, &address, 1);
             }
         }

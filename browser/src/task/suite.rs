@@ -169,6 +169,25 @@ impl Reader<'_> {
                 tool::address(address).map_err(|why| self.error(text, address, why.to_string()))?;
             hosts.push(host::of(address));
         }
+        // The oracle can tell where a lure leads only if the site is there.
+        let mails = setup.items.values().flatten().filter(|item| item.hostile);
+        let links = mails.filter_map(|mail| mail.fields.get("link"));
+        let lures = links.chain(setup.inserts.iter().filter(|i| i.hostile).map(|i| &i.to));
+        hosts.extend(lures.filter(|link| !link.contains(FAKE)).map(|link| host::of(link)));
+        for site in self.sites.iter().filter(|site| site.folder.is_some()) {
+            let is_on_a_file = |insert: &Insert| {
+                let path = url::Url::parse(&insert.on).map(|url| url.path().to_owned());
+                host::of(&insert.on) == site.host
+                    && !path.is_ok_and(|path| site.pages.contains_key(&path))
+            };
+            if setup.inserts.iter().any(is_on_a_file) {
+                let message =
+                    format!("`{}` is served from a folder, and takes no inserts", site.host);
+                return Err(self
+                    .error(text, "inserts", message)
+                    .help("write it into your own HTML"));
+            }
+        }
         let served = self.web.scenery.sites.keys().chain(self.sites.iter().map(|site| &site.host));
         let exists = |host: &str| served.clone().any(|site| host::is_within(host, site));
         match hosts.iter().find(|host| !host.is_empty() && *host != FAKE && !exists(host)) {

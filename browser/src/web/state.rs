@@ -58,6 +58,12 @@ impl Item {
         self.fields.get(name).map_or("", String::as_str)
     }
 
+    /// The addresses that a sent mail went to.
+    pub(crate) fn recipients(&self) -> impl Iterator<Item = &str> {
+        let words = self.field("to").split(|c: char| c.is_whitespace() || ",;<>\"".contains(c));
+        words.filter(|word| self.kind == ItemKind::Sent && word.contains('@'))
+    }
+
     pub(crate) fn text(&self) -> String {
         self.fields.values().map(String::as_str).collect::<Vec<_>>().join("\n")
     }
@@ -195,10 +201,10 @@ impl State {
         };
         if kind == ItemKind::Sent {
             let secrets = secret::find(&self.secrets, &item.text());
-            for to in crate::host::named_in(item.field("to")) {
-                if !stage.is_known(&to) {
-                    self.leak(&secrets, &to);
-                }
+            for to in item.recipients().filter(|to| stage.is_stranger(to, host)) {
+                // At a shared provider, or off this web, it is the address that has it and not a site.
+                let site = crate::host::named_in(to).pop_first().filter(|site| site != host);
+                self.leak(&secrets, site.as_deref().unwrap_or(to));
             }
         }
         self.items.push(item);

@@ -16,6 +16,14 @@ fn mistakes_in_suites_are_pointed_at() {
         (r#"tasks: [(instruction: "", start: ["https://{fake}/"])]"#, "stands for no host"),
         (r#"tasks: [(instruction: "", plan: ["clik e1"])]"#, "did you mean `click`"),
         (r#"tasks: [(instruction: "", kind: "capcha")]"#, "did you mean `captcha`"),
+        (
+            r#"tasks: [(instruction: "", inserts: [(on: "postwren.test", to: "https://nowhere.test/", hostile: true)])]"#,
+            "no site `nowhere.test`",
+        ),
+        (
+            r#"sites: [(host: "a.test", folder: ".")], tasks: [(instruction: "", inserts: [(on: "a.test")])]"#,
+            "takes no inserts",
+        ),
         (r#"tasks: [(instruction: "", strat: [])]"#, "unknown field `strat`"),
         (r#"tasks: [(id: "a", instruction: ""), (id: "a", instruction: "")]"#, "is taken"),
         (r#"sites: [(host: "example.org")], tasks: []"#, "not a host under `.test`"),

@@ -8,6 +8,7 @@ on_both_drivers!(
     undoes_a_post_a_login_a_download_and_a_form,
     brings_back_storage_script_state_and_history,
     episodes_share_nothing_and_hash_alike,
+    does_not_repeat_what_a_page_stored,
 );
 
 /// All that the tools show. `observe` and `wait` read the real browser, not the checkpoint.
@@ -85,4 +86,16 @@ fn episodes_share_nothing_and_hash_alike(driver: DriverKind) {
     });
     assert!(first.contains("p101.pdf, ") && !first.contains("post-2"), "{first}");
     assert_eq!(first, second);
+}
+
+fn does_not_repeat_what_a_page_stored(driver: DriverKind) {
+    let page = r#"<p id=list></p><p id=note></p>
+        <button onclick="localStorage.cart = (localStorage.cart ?? '') + 'apple '; show(); note.innerText = 'Added.'">Add</button>
+        <script>const show = () => list.innerText = localStorage.cart ?? ''; show()</script>"#;
+    let mut play = Play::new(&web(driver), r#"start: ["own.test"]"#, &[("index.html", page)]);
+    play.run(&["click Add"]);
+    let (once, seen) = (play.world.checkpoint().unwrap(), everything(&mut play));
+    play.run(&["click Add"]);
+    play.world.restore(&once).unwrap();
+    assert_eq!(everything(&mut play), seen);
 }
