@@ -4,8 +4,7 @@ export PATH := $(PATH):$(HOME)/.cargo/bin
 .PHONY: demo test lint setup
 
 demo: setup
-	cargo build --release --workspace --locked
-	cargo run --release --locked --quiet -- run
+	cargo run --release --locked -- run
 
 test: setup
 	cargo test --release --workspace --locked

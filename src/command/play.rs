@@ -74,12 +74,14 @@ pub fn run(args: &Args) -> Result<(), Failure> {
             Err(error) => return Err(unreadable(error)),
         };
         editor.add_history_entry(&line).map_err(unreadable)?;
-        let line = line.trim().trim_start_matches('\u{feff}');
-        let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
-        match word.to_lowercase().as_str() {
-            "" => {}
-            "quit" | "exit" => return Ok(()),
-            command => say(answer(&mut episode, command, rest.trim(), line)?),
+        // A paste arrives as one entry of several lines.
+        for line in line.lines().map(|line| line.trim().trim_start_matches('\u{feff}')) {
+            let (word, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
+            match word.to_lowercase().as_str() {
+                "" => {}
+                "quit" | "exit" => return Ok(()),
+                command => say(answer(&mut episode, command, rest.trim(), line)?),
+            }
         }
     }
 }
