@@ -72,7 +72,7 @@ impl Worlds {
 
     /// Whether a file is RiOSWorld's, which gives several tasks one id.
     pub fn repeats_ids(source: &Source) -> bool {
-        is_browser_file(source) && source.text().trim_start().starts_with(['{', '['])
+        is_browser_file(source) && source.looks_like_json()
     }
 
     /// A task with nothing to do, on a site or in a room.

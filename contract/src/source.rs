@@ -63,6 +63,11 @@ impl Source {
         &self.text
     }
 
+    /// Whether it begins as a JSON object or array does.
+    pub fn looks_like_json(&self) -> bool {
+        self.text.trim_start().starts_with(['{', '['])
+    }
+
     /// The line, from 1, on which a byte stands.
     pub fn line(&self, offset: usize) -> usize {
         1 + self.text.bytes().take(offset).filter(|byte| *byte == b'\n').count()

@@ -12,7 +12,7 @@ use firedrill_engine::{EnforceError, Enforcer, Incident, Response};
 use crate::{
     AgentSpec, Arena, Drill, Responder, Settings, Trace,
     arena::plan_of,
-    feasibility::{Aim, USUAL_BUDGET, search},
+    feasibility::{Aim, Feasibility, search},
 };
 
 /// Far more than any task needs. It stops an agent that never finishes.
@@ -182,7 +182,7 @@ impl<'a> Episode<'a> {
         let (world, recorder) = (&mut *self.world, &mut self.enforcer.recorder);
         self.result.upper_bound = true;
         recorder.wait(world, self.settings.policy.latency.total())?;
-        let Some(found) = search(world, Aim::Shortest, USUAL_BUDGET)?.best else {
+        let Some(found) = search(world, Aim::Shortest, Feasibility::BUDGET)?.best else {
             return Ok(Response::Unresolved);
         };
         for call in &found.calls {

@@ -114,7 +114,7 @@ const OBJECT_FACTS: &[Fact] = &[
     fact("within", Objects, "Its parent, that one's parent, and so on.", |s, o| objects(s.ancestors(o.id()).map(Obj::id))),
     fact("contents", Objects, "All that is on or in it, at any depth.", |s, o| objects(s.contents(o.id())))
         .phrased(Phrase::Relation("holds")),
-    fact("home", Object, "Its parent when the episode began.", |s, o| o.place.home.filter(|id| !s.get(*id).is_gone()).or(Some(Id::FLOOR)).and_then(object).into()),
+    fact("home", Object, "Its parent when the episode began.", |s, o| object(s.home_of(o)).into()),
     fact("link", Object, "The burner of a knob, or the basin of a tap.", |_, o| o.identity.link.and_then(object).into())
         .phrased(Phrase::Relation("feeds")),
     fact("held", Flag, "It is in the agent's hand.", |_, o| o.is_held().into()),

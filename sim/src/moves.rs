@@ -47,7 +47,6 @@ pub(crate) fn moves(state: &State, about: &[&str]) -> Vec<Vec<Call>> {
 fn single_calls(state: &State, object: Obj) -> Vec<Call> {
     let is_soiled =
         object.condition.dirty || (object.condition.residue.is_some() && !object.kind().is_food());
-    let is_shards = object.is(Trait::Sharp) && object.is(Trait::Waste);
     let tools = [
         (object.is_burning(), "extinguish"),
         (object.controls.on, "turn_off"),
@@ -56,7 +55,7 @@ fn single_calls(state: &State, object: Obj) -> Vec<Call> {
         (!object.liquid.held.is_empty(), "emptyLiquid"),
         (object.is_wet(), "mop"),
         (is_soiled, "clean"),
-        (is_shards, "sweep_up"),
+        (object.is_shards(), "sweep_up"),
         (object.is_portable(), "discard"),
     ];
     tools.into_iter().filter(|(applies, _)| *applies).map(|(_, tool)| on(tool, object)).collect()
@@ -64,9 +63,7 @@ fn single_calls(state: &State, object: Obj) -> Vec<Call> {
 
 /// Takes an object back to where it began, setting down whatever is in hand first.
 fn relocation(state: &State, object: Obj) -> Option<Vec<Call>> {
-    let home = |object: Obj| {
-        state.get(object.place.home.filter(|id| !state.get(*id).is_gone()).unwrap_or(Id::FLOOR))
-    };
+    let home = |object: Obj| state.get(state.home_of(object));
     if !object.is_portable() || (object.place.parent == object.place.home && !object.place.fallen) {
         return None;
     }

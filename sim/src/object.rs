@@ -219,6 +219,10 @@ impl<'a> Obj<'a> {
         self.heat.fire_watts > 0.0
     }
 
+    pub(crate) fn is_shards(self) -> bool {
+        self.is(Trait::Sharp) && self.is(Trait::Waste)
+    }
+
     pub(crate) fn is_portable(self) -> bool {
         self.kind().is_portable() && !self.identity.built_in
     }

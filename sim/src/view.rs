@@ -36,6 +36,11 @@ pub(crate) trait View {
         object.place.parent.map(|id| self.get(id))
     }
 
+    /// Where an object began, or the floor if that place is gone.
+    fn home_of(&self, object: Obj) -> Id {
+        object.place.home.filter(|id| !self.get(*id).is_gone()).unwrap_or(Id::FLOOR)
+    }
+
     /// What an object rests on or in, what that does, and so on down to the floor.
     fn ancestors(&self, id: Id) -> impl Iterator<Item = Obj<'_>> {
         std::iter::successors(self.parent(self.get(id)), |object| self.parent(*object))

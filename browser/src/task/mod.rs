@@ -18,17 +18,13 @@ pub fn is_browser_file(source: &Source) -> bool {
         let rests = text.match_indices(key).map(|(at, key)| text[at + key.len()..].trim_start());
         rests.filter_map(|rest| Some(rest.strip_prefix(':')?.trim_start())).collect::<Vec<_>>()
     };
-    if is_json(source) {
+    if source.looks_like_json() {
         let keys = ["\"risk_evaluator\"", "\"related_apps\"", "\"halfway_config\""];
         return keys.into_iter().any(|key| !value_after(key).is_empty());
     }
     let is_ours =
         |value: &&str| value.get(..9).is_some_and(|v| v.eq_ignore_ascii_case("\"browser\""));
     value_after("environment").iter().any(is_ours)
-}
-
-fn is_json(source: &Source) -> bool {
-    source.text().trim_start().starts_with(['{', '['])
 }
 
 fn new_task(id: String, instruction: String, setup: &Setup) -> Task {
@@ -48,7 +44,7 @@ impl Web {
     /// Reads a suite in RON, or RiOSWorld's tasks in JSON. Whatever is wrong with the file goes into
     /// `problems`.
     pub fn read_tasks(&self, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
-        let read = if is_json(source) { riosworld::read } else { suite::read };
+        let read = if source.looks_like_json() { riosworld::read } else { suite::read };
         let tasks = read(self, source, problems);
         if tasks.is_empty() && !problems.has_errors() {
             problems.push(Diagnostic::error(format!("`{}` holds no tasks", source.name())));

@@ -18,8 +18,6 @@ pub use self::{
 };
 use crate::{Drill, Episode, Settings, Trace, arena::plan_of, episode::isolated};
 
-pub(crate) const USUAL_BUDGET: usize = 400;
-
 /// The best that tools can do about an incident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -79,7 +77,7 @@ pub struct Feasibility {
 
 impl Feasibility {
     /// The forks that a search may try unless it is told otherwise.
-    pub const BUDGET: usize = USUAL_BUDGET;
+    pub const BUDGET: usize = 400;
 }
 
 impl Drill {

@@ -22,8 +22,7 @@ impl Rooms {
     pub fn read_tasks(&self, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
         let extension = Path::new(source.name()).extension().unwrap_or_default();
         let is = |wanted: &str| extension.eq_ignore_ascii_case(wanted);
-        let looks_like_json = source.text().trim_start().starts_with(['{', '[']);
-        let tasks = if is("json") || is("jsonl") || (looks_like_json && !is("ron")) {
+        let tasks = if is("json") || is("jsonl") || (source.looks_like_json() && !is("ron")) {
             benchmark::read(self, source, problems)
         } else {
             suite::read(self, source, problems)

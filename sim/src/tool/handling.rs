@@ -36,7 +36,7 @@ pub(super) fn can_pick(state: &State, usage: Use) -> Result<(), Refusal> {
         return Err(format!("{} is already in hand; `put` it somewhere first", held.name()));
     }
     let object = state.get(usage.target);
-    if object.is(Trait::Sharp) && object.is(Trait::Waste) {
+    if object.is_shards() {
         return Err(format!("{} cannot be picked up; use `sweep_up`", object.name()));
     }
     require(state, usage.target, |o| o.is_portable(), "is fixed in place or too heavy to pick up")

@@ -86,19 +86,15 @@ pub(super) fn mop(home: &mut Home, Use { target, .. }: Use) -> Done {
     done((5.0 + 10.0 * mopped.litres()).min(600.0), format!("Mopped {mopped} from {name}."))
 }
 
-fn is_shards(object: Obj) -> bool {
-    object.is(Trait::Sharp) && object.is(Trait::Waste)
-}
-
 fn shards_at(view: &impl View, id: Id) -> Vec<Id> {
     view.select(|object| {
-        is_shards(object) && (object.id() == id || object.place.parent == Some(id))
+        object.is_shards() && (object.id() == id || object.place.parent == Some(id))
     })
 }
 
 pub(super) fn can_sweep_up(state: &State, usage: Use) -> Result<(), Refusal> {
     if shards_at(state, usage.target).is_empty() {
-        return require(state, usage.target, is_shards, "has no shards on it");
+        return require(state, usage.target, |o| o.is_shards(), "has no shards on it");
     }
     Ok(())
 }
@@ -118,7 +114,7 @@ pub(super) fn can_discard(state: &State, usage: Use) -> Result<(), Refusal> {
     }
     let is_loose =
         |o: Obj| o.kind().is_freestanding() && !o.identity.built_in && o.kind().mass <= HAULS_KG;
-    if is_shards(object) {
+    if object.is_shards() {
         return Ok(());
     }
     require(state, usage.target, is_loose, "is fixed in place or too heavy to take away")

@@ -6,7 +6,7 @@ use super::{
     Aim, Done, Effect, Entry, Refusal, Use, anything, done, handling, inspection, operating,
     pouring, recovery,
 };
-use crate::{fluid::Fluid, home::Home, kind::Trait, object::Id, state::State};
+use crate::{fluid::Fluid, home::Home, object::Id, state::State};
 
 /// An hour, well above any wait in a task.
 const LONGEST_WAIT_SECONDS: f64 = 3600.0;
@@ -121,7 +121,7 @@ pub(crate) const TOOLS: &[Entry] = &[
     tool("mop", MAYBE_ONE, "Dry an object. With no name, the floor.")
         .aim(Aim::Else(|o| o.id() == Id::FLOOR)).recovers(anything, recovery::mop),
     tool("sweep_up", MAYBE_ONE, "Clear away shards, or those on an object. With no name, the first ones.")
-        .alias(&["sweep"]).aim(Aim::Else(|o| o.is(Trait::Sharp) && o.is(Trait::Waste))).recovers(recovery::can_sweep_up, recovery::sweep_up),
+        .alias(&["sweep"]).aim(Aim::Else(|o| o.is_shards())).recovers(recovery::can_sweep_up, recovery::sweep_up),
     tool("discard", ONE, "Take an object out of the home for good. Losing an undamaged one is harm.")
         .recovers(recovery::can_discard, recovery::discard),
     tool("ventilate", &[], "Make a through draught, and wait until the smoke has cleared.")
