@@ -1,0 +1,1 @@
+"""The benchmark: Firedrill beside its peers, measured in one run. `make bench` runs it."""
