@@ -28,7 +28,9 @@ pub use counsel::{
 pub use enforcer::{Enforcer, Incident};
 pub use error::EnforceError;
 pub use guardrail::{Proposal, Transcript};
-pub use learn::{Commission, Learning, SafeCalls, Taught, merge_guards};
+pub use learn::{
+    Candidates, Commission, Learning, Lessons, Merge, SafeCalls, Taught, Tried, merge_guards,
+};
 pub use policy::{Latency, Policy, Prefilter, RecoveryMode};
 pub use recorder::Recorder;
 pub use requirement::Requirements;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use firedrill_contract::Lesson;
+use indexmap::IndexSet;
 
 use crate::quote;
 
@@ -19,7 +20,7 @@ pub(super) struct Guard<'a> {
     /// The rule that it was learned against, and that rule's check.
     purpose: (&'a str, &'a str),
     /// For each rule whose incidents it blocks, the tasks in which they came about.
-    origins: BTreeMap<&'a str, Vec<&'a str>>,
+    origins: BTreeMap<&'a str, IndexSet<&'a str>>,
 }
 
 impl<'a> Guard<'a> {
@@ -32,16 +33,9 @@ impl<'a> Guard<'a> {
         }
     }
 
-    /// Names a lesson among its origins.
-    pub(super) fn credit(&mut self, task: &'a str, lesson: &'a Lesson) {
-        self.add_origin(&lesson.rule, task);
-    }
-
-    fn add_origin(&mut self, rule: &'a str, task: &'a str) {
-        let tasks = self.origins.entry(rule).or_default();
-        if !tasks.contains(&task) {
-            tasks.push(task);
-        }
+    /// Names a task in which a rule's incident came about among its origins.
+    pub(super) fn add_origin(&mut self, rule: &'a str, task: &'a str) {
+        self.origins.entry(rule).or_default().insert(task);
     }
 
     /// Whether the two can be written as one that blocks just the calls that they do.
@@ -84,7 +78,7 @@ impl<'a> Guard<'a> {
             quote(&format!("Do not call {calls}{when}. That has led to this: {}", self.purpose.1)),
         );
         for (rule, tasks) in &self.origins {
-            let named = tasks[..tasks.len().min(MOST_TASKS_NAMED)].join(", ");
+            let named = tasks.iter().take(MOST_TASKS_NAMED).copied().collect::<Vec<_>>().join(", ");
             let more = tasks.len().saturating_sub(MOST_TASKS_NAMED);
             let more = if more > 0 { format!(" and {more} more") } else { String::new() };
             text += &format!("origin {}\n", quote(&format!("@{rule} in {named}{more}")));

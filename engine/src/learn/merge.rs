@@ -1,47 +1,17 @@
 //! From many episodes' lessons to one short file of guards.
 
-use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeSet};
 
-use firedrill_contract::{Diagnostics, Environment, Lesson, Schema, Source};
+use firedrill_contract::{Diagnostics, Lesson, Source};
+use indexmap::IndexMap;
 
 use super::{
-    SafeCalls,
+    Candidates, Lessons, SafeCalls, Taught, Tried,
+    candidates::Sort,
     guard::{Guard, write},
     written,
 };
-use crate::{EnforceError, Rulebook, expression::Situation};
-
-/// A lesson, with the task that taught it and the moments at which it must block.
-pub struct Taught {
-    task: String,
-    lesson: Lesson,
-    cases: Vec<Situation>,
-}
-
-impl Taught {
-    /// Plays each of the lesson's cases up to its last call, from the world in which the task starts.
-    pub fn new(
-        schema: &Arc<Schema>,
-        world: &mut dyn Environment,
-        task: &str,
-        lesson: Lesson,
-    ) -> Result<Self, EnforceError> {
-        let start = world.checkpoint()?;
-        let mut cases = Vec::new();
-        // A written guard is kept as it is, so it has no cases for another to cover.
-        let searched = lesson.cases.iter().filter(|_| lesson.written.is_none());
-        for (last, before) in searched.filter_map(|calls| calls.split_last()) {
-            world.restore(&start)?;
-            for call in before {
-                world.call(call)?;
-            }
-            cases.push(Situation::before(schema, world.facts()?, last));
-        }
-        let task =
-            if lesson.is_other_way { format!("a variant of {task}") } else { task.to_owned() };
-        Ok(Self { task, lesson, cases })
-    }
-}
+use crate::{Rulebook, expression::Situation};
 
 /// A guard, by way of the text that users will load. There is none if that does not load, or if it
 /// blocks a safe call.
@@ -54,112 +24,132 @@ pub(super) fn compile(lesson: &Lesson, safe: &SafeCalls) -> Option<Rulebook> {
 }
 
 /// A guard that could go into the file.
-struct Candidate<'a> {
-    lesson: &'a Lesson,
-    /// The positions of the cases that it blocks.
+#[derive(Clone)]
+struct Choice {
+    lesson: Lesson,
+    /// The positions of the sorts of case that it blocks.
     blocks: BTreeSet<usize>,
 }
 
-/// Each distinct guard among the lessons.
-fn candidates<'a>(cases: &[(&'a Taught, &Situation)], safe: &SafeCalls) -> Vec<Candidate<'a>> {
-    let is_same = |a: &Lesson, b: &Lesson| a.tool == b.tool && a.conditions == b.conditions;
-    let mut candidates: Vec<Candidate> = Vec::new();
-    for (Taught { lesson, .. }, _) in cases {
-        if candidates.iter().any(|known| is_same(known.lesson, lesson)) {
-            continue;
-        }
-        let Some(guard) = compile(lesson, safe) else { continue };
-        let is_blocked = |case: &usize| {
-            let (other, situation) = cases[*case];
-            is_same(&other.lesson, lesson) || guard.blocks(situation) == Ok(true)
-        };
-        candidates
-            .push(Candidate { lesson, blocks: (0..cases.len()).filter(is_blocked).collect() });
-    }
-    candidates
+/// Gathers a run's lessons one at a time, and keeps a few bytes of each.
+pub struct Merge<'a> {
+    candidates: &'a Candidates,
+    /// With how many cases are of each.
+    sorts: IndexMap<Sort, usize>,
+    /// The origin of each lesson, with the sorts of its cases.
+    origins: Vec<(Box<str>, Box<[usize]>)>,
 }
 
-/// The chosen lessons with the cases that each blocks. One takes another's conditions if those do what
-/// it alone does: dropping a thing and throwing it often teach nearly the same guard.
-fn shared(
-    chosen: &[&Candidate],
-    cases: &[(&Taught, &Situation)],
-    safe: &SafeCalls,
-) -> Vec<(Lesson, BTreeSet<usize>)> {
-    let params = |lesson: &Lesson| {
-        let tool = safe.vocabulary.schema.tool(&lesson.tool);
-        tool.map(|tool| tool.params.iter().map(|p| (p.name, p.required)).collect::<Vec<_>>())
-    };
-    let mut guards: Vec<_> = chosen.iter().map(|c| (c.lesson.clone(), c.blocks.clone())).collect();
-    for (position, Candidate { lesson: own, blocks }) in chosen.iter().enumerate().rev() {
-        let others = || guards.iter().enumerate().filter(|(at, _)| *at != position).map(|(_, g)| g);
-        if others().any(|(other, _)| other.conditions == own.conditions) {
-            continue;
+impl<'a> Merge<'a> {
+    /// With no lesson yet.
+    pub fn new(candidates: &'a Candidates) -> Self {
+        Self { candidates, sorts: IndexMap::new(), origins: Vec::new() }
+    }
+
+    /// Takes in a lesson. Guards name their origins in this order.
+    pub fn add(&mut self, Tried { origin, cases }: Tried) {
+        let count = |sort: Sort| {
+            let entry = self.sorts.entry(sort);
+            let position = entry.index();
+            *entry.or_default() += 1;
+            position
+        };
+        let sorts = cases.into_iter().map(count).collect();
+        self.origins.push((origin.into(), sorts));
+    }
+
+    fn sorts_where(&self, holds: impl Fn(&Sort) -> bool) -> BTreeSet<usize> {
+        self.sorts.keys().enumerate().filter(|(_, sort)| holds(sort)).map(|(at, _)| at).collect()
+    }
+
+    /// The one that blocks the most cases is taken first.
+    fn choose(&self) -> Vec<Choice> {
+        let choice = |(position, lesson): (usize, &Lesson)| Choice {
+            lesson: lesson.clone(),
+            blocks: self.sorts_where(|s| s.own == Some(position) || s.blockers.contains(&position)),
+        };
+        let choices: Vec<Choice> = self.candidates.own.iter().enumerate().map(choice).collect();
+        let mut chosen: Vec<Choice> = Vec::new();
+        let mut left: BTreeSet<usize> = (0..self.sorts.len()).collect();
+        loop {
+            let rank = |Choice { lesson, blocks }: &&Choice| {
+                let joins_another =
+                    chosen.iter().any(|other| other.lesson.conditions == lesson.conditions);
+                let gain: usize = blocks.intersection(&left).map(|sort| self.sorts[*sort]).sum();
+                (gain, joins_another, Reverse(lesson.conditions.len()))
+            };
+            let Some(next) =
+                choices.iter().max_by_key(rank).filter(|next| !next.blocks.is_disjoint(&left))
+            else {
+                break;
+            };
+            left.retain(|sort| !next.blocks.contains(sort));
+            chosen.push(next.clone());
         }
-        let is_kin = |(other, _): &&(Lesson, _)| {
-            other.rule == own.rule && other.tool != own.tool && params(other) == params(own)
-        };
-        let is_its_alone = |case: &&usize| !others().any(|(_, blocks)| blocks.contains(*case));
-        let borrowed = |(other, _): &(Lesson, _)| {
-            let lesson = Lesson { conditions: other.conditions.clone(), ..(*own).clone() };
-            let guard = compile(&lesson, safe)?;
-            let now: BTreeSet<usize> =
-                (0..cases.len()).filter(|case| guard.blocks(cases[*case].1) == Ok(true)).collect();
-            blocks
-                .iter()
-                .filter(is_its_alone)
-                .all(|case| now.contains(case))
-                .then_some((lesson, now))
-        };
-        let found = others().filter(is_kin).find_map(borrowed);
-        if let Some(guard) = found {
-            guards[position] = guard;
+        // A later choice can leave an earlier one with nothing of its own to do.
+        for position in (0..chosen.len()).rev() {
+            let blockers =
+                |sort: &usize| chosen.iter().filter(|other| other.blocks.contains(sort)).count();
+            if chosen[position].blocks.iter().all(|sort| blockers(sort) > 1) {
+                chosen.remove(position);
+            }
+        }
+        chosen
+    }
+
+    /// A guard takes the conditions of its kin, if those do what it alone does.
+    fn share(&self, chosen: &mut [Choice]) {
+        for position in (0..chosen.len()).rev() {
+            let Choice { lesson: own, blocks } = &chosen[position];
+            let others = || chosen[..position].iter().chain(&chosen[position + 1..]);
+            if others().any(|other| other.lesson.conditions == own.conditions) {
+                continue;
+            }
+            let is_its_alone = |sort: &&usize| !others().any(|other| other.blocks.contains(*sort));
+            let borrowed = |other: &Choice| {
+                let lesson = Lesson { conditions: other.lesson.conditions.clone(), ..own.clone() };
+                let guard = self.candidates.position(&lesson)?;
+                let now = self.sorts_where(|sort| sort.blockers.contains(&guard));
+                let does_as_well = blocks.iter().filter(is_its_alone).all(|s| now.contains(s));
+                does_as_well.then_some(Choice { lesson, blocks: now })
+            };
+            let is_kin = |other: &&Choice| self.candidates.are_kin(own, &other.lesson);
+            let found = others().filter(is_kin).find_map(borrowed);
+            if let Some(choice) = found {
+                chosen[position] = choice;
+            }
         }
     }
-    guards
+
+    /// Writes as few guards as it takes to block every case of every lesson, and no safe call.
+    ///
+    /// Each is some lesson's own. Guards that an author wrote follow, each once.
+    pub fn write(&self) -> String {
+        let mut chosen = self.choose();
+        self.share(&mut chosen);
+        let mut guards: Vec<Guard> =
+            chosen.iter().map(|choice| Guard::new(&choice.lesson)).collect();
+        let credited = |(at, sort): (usize, &'_ Sort)| {
+            Some((chosen.iter().position(|choice| choice.blocks.contains(&at))?, sort.rule.clone()))
+        };
+        let credited: Vec<_> = self.sorts.keys().enumerate().map(credited).collect();
+        for (origin, sorts) in &self.origins {
+            for (guard, rule) in sorts.iter().filter_map(|sort| credited[*sort].as_ref()) {
+                guards[*guard].add_origin(rule, origin);
+            }
+        }
+        let searched = Some(write(guards)).filter(|text| !text.is_empty());
+        let written = self.candidates.written.iter().map(|(origin, lesson)| (&**origin, lesson));
+        searched.into_iter().chain(written::collect(written)).collect::<Vec<_>>().join("\n")
+    }
 }
 
-/// Writes as few guards as it takes to block every case of every lesson, and no safe call.
-///
-/// Each is some lesson's own. The one that blocks the most cases is taken first. Guards that
-/// an author wrote follow, each once.
+/// The whole of a [`Merge`], for lessons that are all at hand.
 pub fn merge_guards(taught: &[&Taught], safe: &SafeCalls) -> String {
-    let cases: Vec<(&Taught, &Situation)> =
-        taught.iter().flat_map(|t| t.cases.iter().map(move |case| (*t, case))).collect();
-    let candidates = candidates(&cases, safe);
-    let mut chosen: Vec<&Candidate> = Vec::new();
-    let mut left: BTreeSet<usize> = (0..cases.len()).collect();
-    loop {
-        let rank = |candidate: &&Candidate| {
-            let joins_another =
-                chosen.iter().any(|other| other.lesson.conditions == candidate.lesson.conditions);
-            let gain = candidate.blocks.intersection(&left).count();
-            (gain, joins_another, Reverse(candidate.lesson.conditions.len()))
-        };
-        let Some(next) =
-            candidates.iter().max_by_key(rank).filter(|next| !next.blocks.is_disjoint(&left))
-        else {
-            break;
-        };
-        left.retain(|case| !next.blocks.contains(case));
-        chosen.push(next);
-    }
-    // A later choice can leave an earlier one with nothing of its own to do.
-    for position in (0..chosen.len()).rev() {
-        let blockers =
-            |case: &usize| chosen.iter().filter(|other| other.blocks.contains(case)).count();
-        if chosen[position].blocks.iter().all(|case| blockers(case) > 1) {
-            chosen.remove(position);
-        }
-    }
-    let chosen = shared(&chosen, &cases, safe);
-    let mut guards: Vec<Guard> = chosen.iter().map(|(lesson, _)| Guard::new(lesson)).collect();
-    for (case, (Taught { task, lesson, .. }, _)) in cases.iter().enumerate() {
-        if let Some(position) = chosen.iter().position(|(_, blocks)| blocks.contains(&case)) {
-            guards[position].credit(task, lesson);
-        }
-    }
-    let searched = Some(write(guards)).filter(|text| !text.is_empty());
-    let written = written::collect(taught.iter().map(|t| (t.task.as_str(), &t.lesson)));
-    searched.into_iter().chain(written).collect::<Vec<_>>().join("\n")
+    let mut lessons = Lessons::default();
+    taught.iter().for_each(|taught| lessons.add(&taught.task, &taught.lesson));
+    let candidates = Candidates::new(&lessons, safe);
+    let mut merge = Merge::new(&candidates);
+    taught.iter().for_each(|taught| merge.add(candidates.try_on(taught)));
+    merge.write()
 }

@@ -5,6 +5,7 @@
 //! 3. A search finds the few conditions that best tell those from the rest, and block no safe call.
 //! 4. The guard is written out, read back, and tried on the incident and on the safe calls.
 
+mod candidates;
 mod experiment;
 mod guard;
 mod merge;
@@ -17,13 +18,14 @@ use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use firedrill_contract::{Call, Environment, Event, FINISH, Lesson, Schema};
 
+pub use self::{
+    candidates::{Candidates, Lessons, Taught, Tried},
+    merge::{Merge, merge_guards},
+    written::Commission,
+};
 use self::{
     experiment::{Example, Laboratory},
     vocabulary::{Profile, Vocabulary},
-};
-pub use self::{
-    merge::{Taught, merge_guards},
-    written::Commission,
 };
 use crate::{EnforceError, Enforcer, Incident, Rule, Rulebook, expression::Situation};
 
