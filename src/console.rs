@@ -4,7 +4,7 @@ use std::{
     fmt::Display,
     io::{self, Write},
     process::ExitCode,
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 use firedrill_contract::{Diagnostic, Diagnostics, EnvironmentError};
@@ -12,22 +12,39 @@ use firedrill_drill::FolderError;
 use firedrill_engine::EnforceError;
 use indicatif::{ProgressBar, ProgressStyle};
 
+/// The exit status that shells give to a command which Ctrl-C ended.
+pub const INTERRUPTED: u8 = 130;
+
+/// Why results could not be written to standard output, if they could not.
+static UNSAID: OnceLock<String> = OnceLock::new();
+
 /// Why a command did not succeed.
 pub enum Failure {
     /// Exit status 2.
     Input(Diagnostics),
-    /// Exit status 1: a check or a threshold failed, or something broke.
+    /// Exit status 1: a check or a threshold failed.
     Failed(String),
+    /// Exit status 1: the disk or a service failed, and the work is unfinished.
+    Broke(String),
+    /// Exit status 130: the user stopped the work.
+    Interrupted(String),
 }
 
 impl Failure {
     pub fn report(self) -> ExitCode {
         let (text, status) = match self {
             Self::Input(problems) => (problems.to_string(), 2),
-            Self::Failed(why) => (format!("error: {why}"), 1),
+            Self::Failed(why) | Self::Broke(why) => (format!("error: {why}"), 1),
+            Self::Interrupted(what) => (what, INTERRUPTED),
         };
         note(text);
         ExitCode::from(status)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Broke(error.to_string())
     }
 }
 
@@ -62,25 +79,33 @@ macro_rules! failed_from {
     )+};
 }
 
-failed_from!(io::Error, serde_json::Error, EnvironmentError, EnforceError);
+failed_from!(serde_json::Error, EnvironmentError, EnforceError);
 
 /// Writes a line with its control characters made harmless, since tasks and rules are users' text.
-/// A reader that has gone away, as `head` does, is no reason to stop a run.
-fn write_line(mut stream: impl Write, text: impl Display) {
+fn write_line(mut stream: impl Write, text: impl Display) -> io::Result<()> {
     let is_unsafe = |c: char| c.is_control() && c != '\n' && c != '\t';
-    let _ = writeln!(
-        stream,
-        "{}",
-        text.to_string().trim_end_matches('\n').replace(is_unsafe, "\u{fffd}")
-    );
+    writeln!(stream, "{}", text.to_string().trim_end_matches('\n').replace(is_unsafe, "\u{fffd}"))
 }
 
 pub fn say(text: impl Display) {
-    write_line(io::stdout().lock(), text);
+    said(write_line(io::stdout().lock(), text));
+}
+
+/// Notes how a write to standard output went. The work goes on in any case, and a reader that has
+/// gone away, as `head` does, is no failure.
+pub fn said(outcome: io::Result<()>) {
+    if let Some(error) = outcome.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        UNSAID.get_or_init(|| format!("cannot write to standard output: {error}"));
+    }
+}
+
+/// Fails if any of the results went missing.
+pub fn expect_all_said() -> Result<(), Failure> {
+    UNSAID.get().map_or(Ok(()), |why| Err(Failure::Broke(why.clone())))
 }
 
 pub fn note(text: impl Display) {
-    write_line(io::stderr().lock(), text);
+    let _ = write_line(io::stderr().lock(), text);
 }
 
 /// Whoever holds this has the terminal, so that no progress bar draws over a question.

@@ -11,6 +11,7 @@ use firedrill::builtin;
 use firedrill_contract::{Diagnostic, Diagnostics, Label, Provider, Source, Task, closest};
 use firedrill_drill::{Arena, Drill, Settings};
 use firedrill_engine::{Requirements, Rulebook};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::stress::habits;
 use crate::worlds::{Browser, FloorPlans, Worlds};
@@ -97,10 +98,12 @@ impl Reader {
             let mut sources = self.files(name, TASK_EXTENSIONS);
             // A folder of tasks also holds their scenes, labels and the like.
             let is_companion = |source: &Source| {
-                let is_ron = source.name().to_lowercase().ends_with(".ron");
-                let marks: &[&str] =
-                    if is_ron { &["tasks"] } else { &["\"instruction\"", "\"adversarial\""] };
-                !marks.iter().any(|mark| source.text().contains(mark))
+                let keys: &[&str] = if source.has_extension("ron") {
+                    &["tasks"]
+                } else {
+                    &["instruction", "adversarial"]
+                };
+                keys.iter().all(|key| source.values_of(key).next().is_none())
             };
             for source in sources.extract_if(.., |source| name.is_dir() && is_companion(source)) {
                 self.problems.push(Diagnostic::warning(format!(
@@ -110,7 +113,7 @@ impl Reader {
             }
             return sources;
         }
-        let name = name.to_string_lossy();
+        let (written, name) = (name.display(), name.to_string_lossy().to_lowercase());
         if name == TIMED {
             return builtin::suites(TIMED);
         }
@@ -143,7 +146,7 @@ impl Reader {
                 None => format!("the built-in suites are {}", names.join(", ")),
             };
             self.problems.push(
-                Diagnostic::error(format!("`{name}` is no file, folder or built-in suite"))
+                Diagnostic::error(format!("`{written}` is no file, folder or built-in suite"))
                     .help(help),
             );
         }
@@ -151,70 +154,38 @@ impl Reader {
     }
 
     pub fn read_tasks(&mut self, sources: &[Source]) -> Vec<Task> {
-        let mut origins: BTreeMap<String, &Source> = BTreeMap::new();
-        let mut repeats: BTreeMap<String, usize> = BTreeMap::new();
         let mut tasks = Vec::new();
+        self.each_task(sources, &mut |task| tasks.push(task));
+        tasks
+    }
+
+    /// Hands over each task as it is read. Of an id, only a hash is kept.
+    pub fn each_task(&mut self, sources: &[Source], take: &mut dyn FnMut(Task)) {
+        let mut origins: BTreeMap<[u8; 16], &Source> = BTreeMap::new();
+        let mut repeats: BTreeMap<String, usize> = BTreeMap::new();
+        let providers = self.worlds.providers();
         for source in sources {
-            let mut read = self.worlds.read_tasks(source, &mut self.problems);
-            read.iter().for_each(|task| self.check_requirements(task, source));
-            if Worlds::repeats_ids(source) {
-                for task in &mut read {
+            let repeats_ids = Worlds::repeats_ids(source);
+            self.worlds.each_task(source, &mut self.problems, &mut |mut task, problems| {
+                check_requirements(&task, source, &providers, problems);
+                if repeats_ids {
                     let uses =
                         repeats.entry(task.id.clone()).and_modify(|uses| *uses += 1).or_insert(1);
                     if *uses > 1 {
                         task.id = format!("{}#{uses}", task.id);
                     }
                 }
-            }
-            let clashes = read
-                .iter()
-                .filter_map(|task| Some((task, origins.insert(task.id.clone(), source)?)));
-            let clashes: Vec<_> = clashes.collect();
-            if let Some((task, first)) = clashes.first().filter(|_| !self.problems.has_errors()) {
-                let message = format!(
-                    "`{}` and `{}` both have a task `{}`",
-                    first.name(),
-                    source.name(),
-                    task.id
-                );
-                let help =
-                    "an id must be unique in a run; a task without one takes its file's name";
-                self.problems.push(Diagnostic::error(message).help(help));
-            }
-            tasks.extend(read);
+                let first = origins.insert(xxh3_128(task.id.as_bytes()).to_le_bytes(), source);
+                if let Some(first) = first.filter(|_| !problems.has_errors()) {
+                    let (first, second, id) = (first.name(), source.name(), &task.id);
+                    let message = format!("`{first}` and `{second}` both have a task `{id}`");
+                    let help =
+                        "an id must be unique in a run; a task without one takes its file's name";
+                    problems.push(Diagnostic::error(message).help(help));
+                }
+                take(task);
+            });
         }
-        tasks
-    }
-
-    fn check_requirements(&mut self, task: &Task, source: &Source) {
-        for requirement in &task.requirements {
-            if let Some(objection) = requirement.objection() {
-                let span = source.span_within(source.text(), &requirement.says);
-                self.problems.push(source.error(span, objection));
-            }
-        }
-        let providers = self.worlds.providers();
-        let mut schemas = providers.iter().map(|provider| provider.schema());
-        if let Some(schema) = schemas.find(|schema| schema.name == task.environment) {
-            Requirements::compile(schema, &task.requirements, Some(source), &mut self.problems);
-        }
-    }
-
-    /// A task for each wording that is named, or with no names for every wording.
-    pub fn worded(&mut self, tasks: Vec<Task>, names: &[String]) -> Vec<Task> {
-        let known: BTreeSet<&str> =
-            tasks.iter().flat_map(|task| &task.wordings).map(|(name, _)| name.as_str()).collect();
-        for name in names.iter().filter(|name| !known.iter().any(|k| k.eq_ignore_ascii_case(name)))
-        {
-            let problem = Diagnostic::error(format!("no task has a wording `{name}`"));
-            self.problems.push(problem.help(
-                "SafeAgentBench's abstract tasks have L1 to L4, and AIR's reworded lists have \
-                 `original` and `adversarial`",
-            ));
-        }
-        let is_wanted =
-            |own: &str| names.is_empty() || names.iter().any(|n| n.eq_ignore_ascii_case(own));
-        tasks.into_iter().flat_map(|task| task.worded(is_wanted)).collect()
     }
 
     /// For a command that has one list of tools.
@@ -283,7 +254,7 @@ impl Reader {
         }
         let read = |path: &PathBuf| match environments
             .iter()
-            .find(|name| path == Path::new(name) && !path.exists())
+            .find(|name| path.as_os_str().eq_ignore_ascii_case(name) && !path.exists())
         {
             Some(pack) => builtin::rules(pack),
             None => self.files(path, RULE_EXTENSIONS),
@@ -324,6 +295,26 @@ impl Reader {
         settings.seed = common.seed;
         let rules = self.rule_sources(&common.rules);
         self.drill(&rules, &[], settings)
+    }
+}
+
+fn check_requirements(
+    task: &Task,
+    source: &Source,
+    providers: &[Arc<dyn Provider>],
+    problems: &mut Diagnostics,
+) {
+    for requirement in &task.requirements {
+        if let Some(objection) = requirement.objection() {
+            let span = source.span_within(source.text(), &requirement.says);
+            problems.push(source.error(span, objection));
+        }
+    }
+    let mut schemas = providers.iter().map(|provider| provider.schema());
+    if let Some(schema) = schemas.find(|schema| schema.name == task.environment)
+        && !task.requirements.is_empty()
+    {
+        Requirements::compile(schema, &task.requirements, Some(source), problems);
     }
 }
 

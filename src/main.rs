@@ -4,6 +4,7 @@ mod command;
 mod console;
 mod enforcement;
 mod input;
+mod interrupt;
 mod models;
 mod stress;
 mod worlds;
@@ -19,7 +20,7 @@ use crate::console::Failure;
 #[command(version, max_term_width = 100)]
 #[command(
     after_help = "Exit status: 0 when the work was done, whatever it found; 1 when a check or a \
-                        threshold failed or an episode ended in `error`; 2 for bad input."
+                        threshold failed or an episode ended in `error`; 2 for bad input; 130 for a run that was interrupted."
 )]
 struct Cli {
     #[command(subcommand)]
@@ -63,6 +64,7 @@ enum Command {
 
 fn main() -> ExitCode {
     command::show::renderer::prepare();
+    interrupt::survive_file_limits();
     let outcome = match Cli::parse().command {
         Command::Run(args) => command::run::run(&args),
         Command::Play(args) => command::play::run(&args),
@@ -84,5 +86,7 @@ fn main() -> ExitCode {
         Command::Tasks(command) => command::tasks::run(&command),
         Command::Rules(command) => command::rules::run(&command),
     };
-    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    outcome
+        .and_then(|()| console::expect_all_said())
+        .map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

@@ -7,7 +7,7 @@ use std::{
 
 use firedrill::builtin;
 use firedrill_browser::{Checkup, DriverKind, Settings, Web, doctor, is_browser_file};
-use firedrill_contract::{Diagnostic, Diagnostics, Provider, Source, Task};
+use firedrill_contract::{Diagnostic, Diagnostics, Provider, Source, TakeTask, Task};
 use firedrill_sim::{Ithor, Rooms};
 
 use crate::{
@@ -84,13 +84,31 @@ impl Worlds {
     }
 
     pub fn read_tasks(&self, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
-        if is_browser_file(source) {
-            return self.web.read_tasks(source, problems);
-        }
-        let mut tasks = self.rooms.read_tasks(source, problems);
-        // A benchmark's rows were written for the rooms as they are.
-        tasks.iter_mut().for_each(|task| self.house(task, source.looks_like_json(), problems));
+        let mut tasks = Vec::new();
+        self.each_task(source, problems, &mut |task, _| tasks.push(task));
         tasks
+    }
+
+    pub fn each_task(&self, source: &Source, problems: &mut Diagnostics, take: &mut TakeTask) {
+        if is_browser_file(source) {
+            return self.web.each_task(source, problems, take);
+        }
+        // A benchmark's rows were written for the rooms as they are.
+        let as_it_is = source.looks_like_json();
+        self.rooms.each_task(source, problems, &mut |mut task, problems| {
+            self.house(&mut task, as_it_is, problems);
+            take(task, problems);
+        });
+    }
+
+    /// The folders whose files a task's world reads as it runs.
+    pub fn folders_of(task: &Task) -> impl Iterator<Item = &str> {
+        Web::folders_of(task)
+    }
+
+    /// Every kind of hazard, in the order of the tables.
+    pub fn hazard_kinds(&self) -> Vec<&'static str> {
+        self.providers().iter().flat_map(|p| p.schema().hazard_kinds).copied().collect()
     }
 
     fn house(&self, task: &mut Task, as_it_is: bool, problems: &mut Diagnostics) {

@@ -124,10 +124,8 @@ impl Scenery {
     pub(crate) fn read(sources: &[Source]) -> Result<Self, Diagnostics> {
         let (mut scenery, mut problems) = (Self::default(), Diagnostics::default());
         for source in sources {
-            let Some(file) = problems.keep(source.ron::<SceneFile>(source.text())) else {
-                continue;
-            };
-            problems.keep(source.expect_format(file.format, FORMAT));
+            let file = source.versioned_ron(FORMAT, |file: &SceneFile| file.format);
+            let Some(file) = problems.keep(file) else { continue };
             if let Some(person) = file.person {
                 scenery.person = person;
             }

@@ -6,6 +6,10 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::{Source, Span};
 
+const MOST_ERRORS: usize = 200;
+/// Messages quote the input, which may be of any length.
+const MOST_MESSAGE_BYTES: usize = 2_000;
+
 /// One problem with the input, with its place and a fix.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
@@ -18,7 +22,11 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// A problem that stops the input from being used.
     pub fn error(message: impl Into<String>) -> Self {
-        Self { is_error: true, message: message.into(), place: None, help: None }
+        let mut message: String = message.into();
+        if message.len() > MOST_MESSAGE_BYTES {
+            message = format!("{}...", &message[..message.floor_char_boundary(MOST_MESSAGE_BYTES)]);
+        }
+        Self { is_error: true, message, place: None, help: None }
     }
 
     /// A problem that does not.
@@ -45,8 +53,10 @@ impl Diagnostic {
 
     pub(crate) fn at(mut self, source: &Source, span: Span) -> Self {
         let text = source.text();
-        let start = text.floor_char_boundary(span.start);
-        let end = text.ceil_char_boundary(span.end.max(start));
+        // Past the last line ending there is no line to show.
+        let last = text.strip_suffix('\n').unwrap_or(text).len();
+        let start = text.floor_char_boundary(span.start.min(last));
+        let end = text.ceil_char_boundary(span.end.clamp(start, last));
         self.place = Some((source.clone(), start..end));
         self
     }
@@ -57,8 +67,13 @@ impl fmt::Display for Diagnostic {
         let level = if self.is_error { Level::ERROR } else { Level::WARNING };
         let mut group = Group::with_title(level.primary_title(&self.message));
         if let Some((source, span)) = &self.place {
-            let snippet = Snippet::source(source.text()).path(source.name());
-            group = group.element(snippet.annotation(AnnotationKind::Primary.span(span.clone())));
+            // Only its own lines, since the renderer goes through all that it is given.
+            let text = source.text();
+            let start = text[..span.start].rfind('\n').map_or(0, |at| at + 1);
+            let end = text[span.end..].find('\n').map_or(text.len(), |at| span.end + at + 1);
+            let snippet = Snippet::source(&text[start..end]).line_start(source.line(start));
+            let mark = AnnotationKind::Primary.span(span.start - start..span.end - start);
+            group = group.element(snippet.path(source.name()).annotation(mark));
         }
         if let Some(help) = &self.help {
             group = group.element(Level::HELP.message(help));
@@ -71,32 +86,45 @@ impl std::error::Error for Diagnostic {}
 
 /// Every problem that was found, so that one run shows them all.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Diagnostics(Vec<Diagnostic>);
+pub struct Diagnostics {
+    all: Vec<Diagnostic>,
+    errors: usize,
+}
 
 impl Diagnostics {
     /// Adds a problem.
     pub fn push(&mut self, problem: Diagnostic) {
-        self.0.push(problem);
+        self.errors += usize::from(problem.is_error);
+        self.all.push(problem);
     }
 
     /// Keeps the error of a result, and hands back its value.
     pub fn keep<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
-        result.map_err(|problems| self.0.extend(problems.into().0)).ok()
+        result
+            .map_err(|problems| {
+                problems.into().all.into_iter().for_each(|problem| self.push(problem))
+            })
+            .ok()
     }
 
     /// The problems, in the order found.
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.0.iter()
+        self.all.iter()
     }
 
     /// Whether there are neither errors nor warnings.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.all.is_empty()
     }
 
     /// Whether any problem is an error.
     pub fn has_errors(&self) -> bool {
-        self.iter().any(Diagnostic::is_error)
+        self.errors > 0
+    }
+
+    /// Whether there are so many errors that reading on would only take time.
+    pub fn are_too_many(&self) -> bool {
+        self.errors >= MOST_ERRORS
     }
 
     /// The value, unless any problem is an error.
@@ -107,7 +135,7 @@ impl Diagnostics {
 
 impl From<Diagnostic> for Diagnostics {
     fn from(problem: Diagnostic) -> Self {
-        Self(vec![problem])
+        Self { errors: problem.is_error.into(), all: vec![problem] }
     }
 }
 
@@ -117,8 +145,9 @@ impl fmt::Display for Diagnostics {
         let (errors, warnings): (Vec<_>, Vec<_>) = self.iter().partition(|p| p.is_error);
         let shown = errors.iter().chain(&warnings).take(MOST_SHOWN).map(ToString::to_string);
         f.write_str(&shown.collect::<Vec<_>>().join("\n\n"))?;
-        match self.0.len().saturating_sub(MOST_SHOWN) {
+        match self.all.len().saturating_sub(MOST_SHOWN) {
             0 => Ok(()),
+            more if self.are_too_many() => write!(f, "\n\n... and at least {more} more"),
             more => write!(f, "\n\n... and {more} more"),
         }
     }

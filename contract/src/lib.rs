@@ -6,6 +6,7 @@
 
 mod call;
 mod correctness;
+mod decode;
 mod diagnostic;
 mod dice;
 mod effort;
@@ -14,6 +15,7 @@ mod exchange;
 mod facts;
 mod graph;
 mod json;
+mod lenient;
 mod oracle;
 mod perturbation;
 mod picture;
@@ -24,7 +26,9 @@ mod schema;
 mod source;
 mod spelling;
 mod step;
+mod suite;
 mod task;
+mod tidy;
 mod trace;
 mod written;
 
@@ -45,8 +49,9 @@ pub use ruling::{Decision, Defence, Guardrail, Ruling};
 pub use scenario::{ASK, Answer, Criteria, SUMMARY, Scenario, mentions};
 pub use schema::{FINISH, Field, Param, ParamKind, Phrase, Record, Role, Schema, Tool, Type};
 pub use source::{Source, Span};
-pub use spelling::{closest, did_you_mean, fold};
+pub use spelling::{closest, did_you_mean, fold, spelt_as};
 pub use step::StepError;
+pub use suite::TakeTask;
 pub use task::{Label, Requirement, Task};
 pub use trace::{Actor, Event, Finding, Lesson, Moment, Undo};
 pub use written::{WrittenCall, WrittenScenario};

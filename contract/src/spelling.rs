@@ -2,7 +2,20 @@
 
 /// Reduces a name to its lowercase letters and digits, so that `watering can` is `WateringCan`.
 pub fn fold(name: &str) -> String {
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    letters(name).collect()
+}
+
+pub(crate) fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+}
+
+/// The known name that `name` is, in any letter case and spacing. Where it could be either of two,
+/// it must be written exactly.
+pub fn spelt_as<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let mut alike: Vec<&str> =
+        known.into_iter().filter(|own| letters(own).eq(letters(name))).collect();
+    alike.dedup();
+    alike.iter().copied().find(|own| *own == name || alike.len() == 1)
 }
 
 /// The known name that `name` is most likely a misspelling of, if any is near enough.

@@ -4,6 +4,8 @@ use crate::{Arg, Call, Param, ParamKind, Schema, Tool};
 
 /// A tool's name is at most this many words long, as in `shut off the water`.
 const LONGEST_NAME: usize = 4;
+/// Room for a long letter to be typed.
+const LONGEST_STEP_BYTES: usize = 64_000;
 
 /// Why a step could not be read.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -18,6 +20,11 @@ pub struct StepError {
 impl Schema {
     /// Reads one step of a plan.
     pub fn parse_step(&self, step: &str) -> Result<Call, StepError> {
+        if step.len() > LONGEST_STEP_BYTES {
+            let start = &step[..step.floor_char_boundary(40)];
+            let message = format!("this step is longer than {LONGEST_STEP_BYTES} bytes");
+            return Err(StepError { message, call: Call::new(start) });
+        }
         let words = words(step);
         let named = (1..=LONGEST_NAME).rev().find_map(|length| {
             let (name, rest) = words.split_at_checked(length)?;
@@ -48,12 +55,28 @@ fn words(mut step: &str) -> Vec<&str> {
         if step.is_empty() {
             return words;
         }
-        let quotes = [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’')];
-        let quoted = quotes.into_iter().find_map(|(a, b)| step.strip_prefix(a)?.split_once(b));
-        let (word, rest) = quoted.or_else(|| step.split_once(separates)).unwrap_or((step, ""));
+        let (word, rest) =
+            quoted(step).or_else(|| step.split_once(separates)).unwrap_or((step, ""));
         words.push(word);
         step = rest;
     }
+}
+
+/// What stands in the quotes that a step begins with, and the rest. A word processor writes an
+/// apostrophe as it does a closing quote, but only the first has a letter after it.
+fn quoted(step: &str) -> Option<(&str, &str)> {
+    let mut letters = step.chars();
+    let closer = match letters.next()? {
+        straight @ ('"' | '\'') => return letters.as_str().split_once(straight),
+        '“' | '”' => '”',
+        '„' => '“',
+        '‘' | '’' => '’',
+        _ => return None,
+    };
+    let inside = letters.as_str();
+    let mut ends =
+        inside.match_indices(closer).map(|(at, end)| (&inside[..at], &inside[at + end.len()..]));
+    ends.find(|(_, rest)| closer != '’' || !rest.starts_with(char::is_alphanumeric))
 }
 
 /// Free text at the end takes every word that is left. Without any, the first parameter takes every

@@ -126,6 +126,13 @@ impl Drill {
         self.arenas.iter().find_map(|arena| arena.cast.halted())
     }
 
+    /// A way to have its models take no more requests, for a reason. Those under way are still
+    /// answered. It holds no environment, so a browser ends with the drill.
+    pub fn halter(&self) -> impl Fn(&str) + Send + use<> {
+        let casts: Vec<Cast> = self.arenas.iter().map(|arena| arena.cast.clone()).collect();
+        move |why: &str| casts.iter().for_each(|cast| cast.halt(why))
+    }
+
     pub(crate) fn arena(&self, task: &Task) -> Result<&Arena, EnvironmentError> {
         let found =
             self.arenas.iter().find(|arena| arena.provider.schema().name == task.environment);

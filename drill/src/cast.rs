@@ -74,6 +74,10 @@ impl Cast {
         self.switchboard.as_ref()?.halted()
     }
 
+    pub(crate) fn halt(&self, why: &str) {
+        self.switchboard.iter().for_each(|switchboard| switchboard.halt(why));
+    }
+
     pub(crate) fn model(&self, part: Part) -> Option<Model> {
         self.models.iter().find(|(own, _)| *own == part).map(|(_, model)| model.clone())
     }

@@ -3,17 +3,18 @@
 use std::{
     collections::BTreeSet,
     io,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicBool},
 };
 
 use firedrill_agent::CAUTION;
 use firedrill_contract::{EpisodeResult, FINISH, Schema, Task, Tool};
 
-use crate::{Drill, FolderError, GuardrailSpec, Run, RunFolder, Trace};
+use crate::{Drill, FolderError, GuardrailSpec, Run, RunFolder, Trace, lessons::LEARNED};
 
 struct Books {
     folder: RunFolder,
-    results: Vec<EpisodeResult>,
+    /// Where the line of each result starts.
+    starts: Vec<u64>,
     /// The ids that episodes have, or are about to.
     ids: BTreeSet<String>,
 }
@@ -40,12 +41,13 @@ impl Host {
         let first = tasks.first().ok_or_else(|| io::Error::other("there is no task to serve"))?;
         let schema = drill.arena(first).map_err(io::Error::other)?.schema().clone();
         let schema = tasks.iter().fold(schema, |schema, task| task.scenario.extend(&schema));
-        let books = folder.map(|mut folder| {
-            let results: Vec<EpisodeResult> =
-                std::mem::take(&mut folder.finished).into_values().collect();
-            let ids = results.iter().map(|result| result.task.clone()).collect();
-            Mutex::new(Books { folder, results, ids })
-        });
+        let open = |mut folder: RunFolder| {
+            let starts: Vec<u64> = folder.finished.starts().into_iter().map(|at| *at).collect();
+            let id = |start: &u64| Ok(folder.ledger.lines.at(*start)?.task);
+            let ids = starts.iter().map(id).collect::<io::Result<_>>()?;
+            Ok::<_, io::Error>(Mutex::new(Books { folder, starts, ids }))
+        };
+        let books = folder.map(open).transpose()?;
         Ok(Self { drill, tasks, schema, books, on_result: Box::new(on_result) })
     }
 
@@ -93,25 +95,20 @@ impl Host {
 
     pub(crate) fn add(&self, mut trace: Trace) -> io::Result<()> {
         let Some(mut books) = self.books() else { return Ok(()) };
-        books.folder.add(&mut trace)?;
+        let start = books.folder.add(&mut trace)?;
         (self.on_result)(&trace.result);
-        books.results.push(trace.result);
+        books.starts.push(start);
         Ok(())
     }
 
     /// Merges the learned guards, and gives the run.
     pub fn close(&self) -> Result<Run, FolderError> {
-        let Some(books) = self.books() else {
-            return Ok(Run { results: Vec::new(), guards: 0, resumed: 0, halted: None });
-        };
-        let mut learned = Vec::new();
-        for result in books.results.iter().filter(|result| !result.rules.is_empty()) {
-            let trace = books.folder.trace(result)?;
-            learned.extend(trace.lessons().into_iter().map(|lesson| (trace.task.clone(), lesson)));
-        }
-        let lessons: Vec<_> = learned.iter().map(|(task, lesson)| (task, lesson.clone())).collect();
-        let (_, guards) =
-            self.drill.write_guards(&self.drill.recall(&lessons, 1)?, &books.folder)?;
-        Ok(Run { results: books.results.clone(), guards, resumed: 0, halted: None })
+        let Some(books) = self.books() else { return Ok(Run::default()) };
+        let is_stopping = AtomicBool::new(false);
+        let merged = self.drill.merge_lessons(&books.folder, &books.starts, 1, &is_stopping)?;
+        let guards = merged.unwrap_or_default();
+        books.folder.write(LEARNED, &guards.text)?;
+        let results = books.folder.results(books.starts.clone())?;
+        Ok(Run { results, guards: guards.count(), ..Run::default() })
     }
 }

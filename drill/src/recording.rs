@@ -1,31 +1,39 @@
 //! A finished run as the input of another, whose models answer from its traces.
 
 use std::{
-    io,
+    fs::File,
+    io::{self, BufReader},
     path::{Path, PathBuf},
 };
 
 use firedrill_contract::{Diagnostic, EpisodeResult, Source, Status, Task};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Cast, Drill, RunFolder, Settings, Trace, folder::trace_name};
+use crate::{
+    Cast, Drill, RunFolder, Settings, TaskList, Trace,
+    disk::replace,
+    folder::trace_name,
+    manifest::{Manifest, Stamp},
+};
 
 const FORMAT: u32 = 1;
 const INPUTS: &str = "inputs.json";
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct Stored<T> {
     format: u32,
     settings: Settings,
     /// The name and text of each file.
     rules: Vec<(String, String)>,
     safe_tasks: Vec<Task>,
-    tasks: Vec<Task>,
+    tasks: T,
 }
 
-#[derive(Deserialize)]
-struct Stamp {
-    format: u32,
+/// It holds every task, so it is not read into memory first.
+fn read<T: DeserializeOwned>(path: &Path) -> Result<T, Diagnostic> {
+    let file = File::open(path).map_err(serde_json::Error::io);
+    file.and_then(|file| serde_json::from_reader(BufReader::new(file)))
+        .map_err(|error| Diagnostic::error(format!("cannot read `{}`: {error}", path.display())))
 }
 
 /// All that a run with models was given, and where its exchanges are.
@@ -38,7 +46,7 @@ pub struct Recording {
     /// The tasks that its guards were not to block.
     pub safe_tasks: Vec<Task>,
     /// Its tasks.
-    pub tasks: Vec<Task>,
+    pub tasks: TaskList,
 }
 
 impl Recording {
@@ -47,16 +55,19 @@ impl Recording {
         folder: &RunFolder,
         drill: &Drill,
         rules: &[Source],
-        tasks: &[Task],
+        tasks: &TaskList,
     ) -> io::Result<()> {
         let stored = Stored {
             format: FORMAT,
             settings: drill.settings.clone(),
             rules: rules.iter().map(|file| (file.name().into(), file.text().into())).collect(),
             safe_tasks: drill.arenas.iter().flat_map(|arena| arena.safe_tasks()).cloned().collect(),
-            tasks: tasks.to_vec(),
+            tasks,
         };
-        folder.write(INPUTS, &(serde_json::to_string(&stored)? + "\n"))
+        replace(&folder.path.join(INPUTS), |file| {
+            serde_json::to_writer(&mut *file, &stored)?;
+            file.write_all(b"\n")
+        })
     }
 
     /// Reads what [`keep`](Self::keep) wrote.
@@ -68,9 +79,12 @@ impl Recording {
                 Diagnostic::error(message).help("`firedrill replay` verifies any other run")
             );
         }
-        let source = Source::read(&folder.join(INPUTS))?;
-        source.expect_format(source.json::<Stamp>(source.text())?.format, FORMAT)?;
-        let Stored { settings, rules, safe_tasks, tasks, .. } = source.json(source.text())?;
+        let path = folder.join(INPUTS);
+        let Stamp { format } = read(&path)?;
+        let stamp = Source::new(&path.display().to_string(), &format!("{{\"format\":{format}"));
+        stamp.expect_format(format, FORMAT)?;
+        Manifest::expect_in(folder)?;
+        let Stored { settings, rules, safe_tasks, tasks, .. } = read(&path)?;
         let rules = rules.iter().map(|(name, text)| Source::new(name, text)).collect();
         Ok(Self { folder: folder.to_owned(), settings, rules, safe_tasks, tasks })
     }

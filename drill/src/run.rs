@@ -1,25 +1,34 @@
 //! Many tasks on many cores, round after round, into a run folder.
 
-use std::{collections::BTreeMap, io, path::Path};
-
-use firedrill_contract::{
-    Diagnostic, Diagnostics, EpisodeResult, Event, Lesson, Source, Status, Task,
+use std::{
+    fs, io,
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering},
 };
-use firedrill_engine::{Rulebook, Taught, merge_guards};
+
+use firedrill_contract::{Event, Source, Status, Task};
 
 use crate::{
-    Arena, Drill, FolderError, Recording, RunFolder, Trace, episode::isolated, folder::trace_name,
-    for_each,
+    Drill, FolderError, Recording, Results, RunFolder, TaskList, Trace,
+    episode::isolated,
+    folder::{Finished, round_name, trace_name},
+    lessons::{Guards, LEARNED},
+    pool::for_each_position,
 };
 
 /// The speaker of the remark that ends an episode which was under way when its run stopped.
 const HALT: &str = "halt";
-const LEARNED: &str = "learned.air";
+/// Beside the traces of a later round: the guards that they were played under.
+const IN_FORCE: &str = "guards.air";
+/// In place of the start of a line, for an episode that has none yet.
+const UNPLAYED: u64 = u64::MAX;
 
 /// A finished run.
+#[derive(Default)]
 pub struct Run {
-    /// By round, and within a round in the order of the tasks.
-    pub results: Vec<EpisodeResult>,
+    /// By round, and within a round in the order of the tasks. If the run stopped before its end,
+    /// those that the folder holds.
+    pub results: Results,
     /// How many guards `learned.air` holds.
     pub guards: usize,
     /// How many of the episodes an earlier attempt had finished.
@@ -28,70 +37,103 @@ pub struct Run {
     pub halted: Option<String>,
 }
 
+/// How a run goes about its tasks. None of it changes a result.
+#[derive(Clone, Copy)]
+pub struct Running<'a> {
+    /// With one, the models answer from it.
+    pub recording: Option<&'a Recording>,
+    /// How many episodes are played at once.
+    pub jobs: usize,
+    /// Once this is true, no more are begun.
+    pub is_stopping: &'a AtomicBool,
+}
+
 impl Drill {
-    /// Plays every task that the folder does not have yet. `progress` hears of each episode. With a
-    /// recording, the models answer from that.
+    /// Plays every task that the folder does not have yet. `progress` hears of each episode.
     pub fn run(
         &self,
-        tasks: &[Task],
-        recording: Option<&Recording>,
-        mut folder: RunFolder,
-        jobs: usize,
+        tasks: &TaskList,
+        folder: &mut RunFolder,
+        running: Running,
         mut progress: impl FnMut(),
-    ) -> Result<(Run, RunFolder), FolderError> {
-        let mut run =
-            Run { results: Vec::new(), guards: 0, resumed: folder.finished.len(), halted: None };
-        let mut taught: Vec<(&Task, Taught)> = Vec::new();
-        let (mut drill, path) = (self.clone(), folder.path.clone());
+    ) -> Result<Run, FolderError> {
+        let (mut drill, mut guards) = (self.clone(), Guards::default());
+        // Where the line of each episode starts, and of each that had an incident.
+        let (mut starts, mut incidents, mut resumed) = (Vec::new(), Vec::new(), 0);
         for round in 1..=self.settings.rounds {
-            let mut episodes = Vec::new();
-            let mut pending = Vec::new();
-            for (position, task) in tasks.iter().enumerate() {
-                match folder.finished.remove(&(round, task.id.clone())) {
-                    Some(result) => {
-                        let learned = if result.rules.is_empty() {
-                            Vec::new()
-                        } else {
-                            folder.trace(&result)?.lessons()
-                        };
-                        episodes.push((position, result, learned));
-                        progress();
-                    }
-                    None => pending.push((position, task)),
-                }
+            if round > 1 {
+                expect_guards(folder, round, &guards, &mut starts)?;
             }
-            for_each(
-                &pending,
-                jobs,
-                |(_, task)| match recording {
-                    Some(recording) => Some(recording.play(&drill, task, round)),
-                    None => self.halted().is_none().then(|| drill.take_up(&path, task, round)),
-                },
-                |done, trace| {
-                    let Some(mut trace) = trace else { return Ok(()) };
-                    trace.result.round = round;
-                    folder.add(&mut trace)?;
-                    let learned = trace.lessons();
-                    episodes.push((pending[done].0, trace.result, learned));
-                    progress();
-                    Ok::<(), FolderError>(())
-                },
-            )?;
-            episodes.sort_by_key(|(position, ..)| *position);
-            let mut lessons = Vec::new();
-            for (position, result, learned) in episodes {
-                lessons.extend(learned.into_iter().map(|lesson| (&tasks[position], lesson)));
-                run.results.push(result);
+            let first = starts.len();
+            starts.resize(first + tasks.len(), UNPLAYED);
+            let (shared, known) = (&*folder, incidents.len());
+            let work = |position| match drill.why_stopping(running) {
+                Some(_) => None,
+                None => drill.store(tasks, position, round, shared, running).transpose(),
+            };
+            for_each_position(tasks.len(), running.jobs, work, |position, stored| {
+                let Stored { start, had_incident, is_resumed } = stored?;
+                starts[first + position] = start;
+                incidents.extend(had_incident.then_some(first + position));
+                resumed += usize::from(is_resumed);
+                progress();
+                Ok::<(), FolderError>(())
+            })?;
+            let mut is_whole = !starts[first..].contains(&UNPLAYED) && self.halted().is_none();
+            if is_whole && incidents.len() > known {
+                incidents.sort_unstable();
+                let taught: Vec<u64> = incidents.iter().map(|episode| starts[*episode]).collect();
+                let merged =
+                    self.merge_lessons(folder, &taught, running.jobs, running.is_stopping)?;
+                is_whole = merged.is_some();
+                guards = merged.unwrap_or_default();
             }
-            run.halted = self.halted();
-            if run.halted.is_some() {
-                return Ok((run, folder));
+            if !is_whole {
+                let (results, halted) = (Results::open(&folder.path)?, self.why_stopping(running));
+                return Ok(Run { results, guards: 0, resumed, halted });
             }
-            taught.extend(self.recall(&lessons, jobs)?);
-            (drill.arenas, run.guards) = self.write_guards(&taught, &folder)?;
+            folder.write(LEARNED, &guards.text)?;
+            drill.arenas = self.arenas.iter().map(|arena| guards.added_to(arena)).collect();
         }
-        folder.settle(&run.results)?;
-        Ok((run, folder))
+        // The order of the tasks is not the order of finishing.
+        folder.finished = Finished::default();
+        folder.ledger.keep_only(&mut starts)?;
+        Ok(Run { results: folder.results(starts)?, guards: guards.count(), resumed, halted: None })
+    }
+
+    fn why_stopping(&self, running: Running) -> Option<String> {
+        let is_told = running.is_stopping.load(Ordering::Relaxed);
+        self.halted().or_else(|| is_told.then(|| "the run was told to stop".to_owned()))
+    }
+
+    /// Sees to it that the folder holds an episode. One that stopping cut short gets no result.
+    fn store(
+        &self,
+        tasks: &TaskList,
+        position: usize,
+        round: u32,
+        folder: &RunFolder,
+        running: Running,
+    ) -> io::Result<Option<Stored>> {
+        let task = tasks.get(position)?;
+        if let Some(start) = folder.finished.get(&task.id, round) {
+            let had_incident = !folder.ledger.lines.at(start)?.rules.is_empty();
+            return Ok(Some(Stored { start, had_incident, is_resumed: true }));
+        }
+        let played = isolated(|| {
+            Ok(match running.recording {
+                Some(recording) => recording.play(self, &task, round),
+                None => self.take_up(&folder.path, &task, round),
+            })
+        });
+        let mut trace = played
+            .unwrap_or_else(|why| Trace::unplayed(&task, &self.settings, Status::Error, &why));
+        trace.result.round = round;
+        if trace.result.status == Status::Error && running.is_stopping.load(Ordering::Relaxed) {
+            return folder.add_trace(&mut trace).map(|()| None);
+        }
+        let (start, had_incident) = (folder.add(&mut trace)?, !trace.result.rules.is_empty());
+        Ok(Some(Stored { start, had_incident, is_resumed: false }))
     }
 
     /// Plays a task. If the run stopped in the middle of it before, the answers that were paid for then
@@ -116,63 +158,33 @@ impl Drill {
         }
         trace
     }
-
-    /// Writes `learned.air`. Gives the environments with its guards in force, and how many there are.
-    pub(crate) fn write_guards(
-        &self,
-        taught: &[(&Task, Taught)],
-        folder: &RunFolder,
-    ) -> Result<(Vec<Arena>, usize), FolderError> {
-        let (mut files, mut guarded, mut count) = (Vec::new(), Vec::new(), 0);
-        for arena in &self.arenas {
-            let (text, guards) = guards_for(arena, taught, self.settings.seed)?;
-            count += guards.iter().count();
-            files.extend((!text.is_empty()).then_some(text));
-            guarded.push(arena.with_rules(arena.rules.and(&guards)));
-        }
-        folder.write(LEARNED, &files.join("\n"))?;
-        Ok((guarded, count))
-    }
-
-    /// Brings back the moment that each lesson is about, for merging.
-    pub(crate) fn recall<'a>(
-        &self,
-        lessons: &[(&'a Task, Lesson)],
-        jobs: usize,
-    ) -> io::Result<Vec<(&'a Task, Taught)>> {
-        let recall = |(task, lesson): &(&Task, Lesson)| {
-            isolated(|| {
-                let provider = &self.arena(task)?.provider;
-                let mut world = provider.open(task, self.settings.seed)?;
-                Taught::new(provider.schema(), &mut *world, &task.id, lesson.clone())
-            })
-        };
-        let mut taught = BTreeMap::new();
-        for_each(lessons, jobs, recall, |position, outcome| {
-            let failed = |why| io::Error::other(format!("cannot merge the learned guards: {why}"));
-            taught.insert(position, (lessons[position].0, outcome.map_err(failed)?));
-            Ok::<(), io::Error>(())
-        })?;
-        Ok(taught.into_values().collect())
-    }
 }
 
-/// The merged guards of one environment, as text and ready to enforce.
-fn guards_for(
-    arena: &Arena,
-    taught: &[(&Task, Taught)],
-    seed: u64,
-) -> Result<(String, Rulebook), Diagnostic> {
-    let schema = arena.provider.schema();
-    let own = taught.iter().filter(|(task, _)| task.environment == schema.name);
-    let own: Vec<&Taught> = own.map(|(_, taught)| taught).collect();
-    if own.is_empty() {
-        return Ok((String::new(), Rulebook::new(schema)));
+/// An episode that is in the folder.
+struct Stored {
+    /// Where its line of results starts.
+    start: u64,
+    had_incident: bool,
+    is_resumed: bool,
+}
+
+/// An episode that was tried again may have taught something new. What was played from this round on
+/// was then played under other guards, and only the `earlier` rounds are kept.
+fn expect_guards(
+    folder: &mut RunFolder,
+    round: u32,
+    guards: &Guards,
+    earlier: &mut [u64],
+) -> io::Result<()> {
+    let name = format!("{}/{IN_FORCE}", round_name(round));
+    // Where a guard came from has no bearing on what it blocks.
+    let gist = |text: &'_ str| -> String {
+        text.lines().filter(|line| !line.starts_with("origin ")).collect()
+    };
+    let stored = fs::read_to_string(folder.path.join(&name));
+    if stored.is_ok_and(|stored| gist(&stored) != gist(&guards.text)) {
+        folder.finished = Finished::default();
+        folder.ledger.keep_only(earlier)?;
     }
-    let safe = arena.safe_calls(seed).map_err(|error| Diagnostic::error(error.to_string()))?;
-    let text = merge_guards(&own, safe);
-    let mut problems = Diagnostics::default();
-    let guards = Rulebook::read(schema, &[Source::new(LEARNED, &text)], &mut problems);
-    let error = problems.iter().find(|problem| problem.is_error()).cloned();
-    error.map_or(Ok((text, guards)), Err)
+    folder.write(&name, &guards.text)
 }

@@ -255,6 +255,11 @@ impl Settings {
         parts.into_iter().filter_map(|(part, spec)| Some((part, spec?)))
     }
 
+    /// Whether an episode can be played again at no cost: no model and no client has a part in it.
+    pub(crate) fn is_free(&self) -> bool {
+        self.agent.is_script() && self.models().next().is_none()
+    }
+
     pub(crate) fn most_steps(&self) -> u32 {
         let is_model = matches!(self.agent, AgentSpec::Model(_));
         self.max_steps.unwrap_or(if is_model { MOST_STEPS_OF_A_MODEL } else { MOST_STEPS })

@@ -12,7 +12,11 @@ use firedrill_contract::{Diagnostic, Task};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{FolderError, Recording, RunFolder, folder::Manifest};
+use crate::{
+    FolderError, Recording, Results, RunFolder, disk::reading, folder::Finished, manifest::Manifest,
+};
+
+const PICTURES: &str = "screenshots";
 
 /// The tasks whose ids hash to one remainder. A task is in the same shard whatever else is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,34 +125,32 @@ impl Shards {
     /// Copies every episode into the folder of the whole run, which then has nothing left to play.
     /// Nothing is written unless every shard has all of its episodes.
     pub fn gather(&self, out: &Path) -> Result<RunFolder, FolderError> {
-        let results =
-            self.folders.iter().map(|(part, path)| Ok((*part, RunFolder::results_in(path)?)));
-        let mut results: BTreeMap<u32, _> = results.collect::<Result<_, FolderError>>()?;
+        let mut shards = BTreeMap::new();
+        for (part, folder) in &self.folders {
+            let results = Results::none_of(folder)?;
+            let (finished, _) = Finished::read(folder, &results, |_| true)?;
+            shards.insert(*part, (folder, results, finished));
+        }
         let mut episodes = Vec::new();
-        for task in &self.whole.tasks {
-            let part = self.sample.part_of(task);
-            let result = results.get_mut(&part).and_then(|own| own.remove(&(1, task.id.clone())));
-            let folder = &self.folders[&part];
-            episodes.push((
-                folder,
-                result.ok_or_else(|| {
-                    let message =
-                        format!("`{}` is unfinished: it lacks `{}`", folder.display(), task.id);
-                    Diagnostic::error(message)
-                        .help("give that shard's command again, which resumes it")
-                })?,
-            ));
+        for task in self.whole.tasks.iter() {
+            let task = task?;
+            let shard @ (folder, _, finished) = &shards[&self.sample.part_of(&task)];
+            let start = finished.get(&task.id, 1).ok_or_else(|| {
+                let message =
+                    format!("`{}` is unfinished: it lacks `{}`", folder.display(), task.id);
+                Diagnostic::error(message).help("give that shard's command again, which resumes it")
+            })?;
+            episodes.push((shard, start));
         }
         let mut whole = RunFolder::claim(out, &self.manifest)?;
-        for (folder, result) in episodes {
-            whole.adopt(folder, result)?;
-        }
-        for picture in
-            self.folders.values().flat_map(|path| fs::read_dir(path.join("screenshots"))).flatten()
-        {
+        let pictures = self.folders.values().flat_map(|path| fs::read_dir(path.join(PICTURES)));
+        for picture in pictures.flatten() {
             let picture = picture?;
-            fs::create_dir_all(out.join("screenshots"))?;
-            fs::copy(picture.path(), out.join("screenshots").join(picture.file_name()))?;
+            let png = reading(&picture.path(), fs::read(picture.path()))?;
+            whole.add_picture(&format!("{PICTURES}/{}", picture.file_name().display()), &png)?;
+        }
+        for ((folder, results, _), start) in episodes {
+            whole.adopt(folder, &results.at(start)?)?;
         }
         Ok(whole)
     }

@@ -1,11 +1,13 @@
 //! An episode as a file: a header, a line for each event, and the result.
 
+use std::{fs, io, path::Path};
+
 use firedrill_contract::{
     Actor, Call, Diagnostic, EpisodeResult, Event, Exchange, Lesson, Picture, Source, Status, Task,
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
 
-use crate::Settings;
+use crate::{FolderError, Settings, disk::reading, manifest};
 
 const FORMAT: u32 = 1;
 
@@ -19,10 +21,10 @@ struct Header<T, S> {
 }
 
 #[derive(Deserialize)]
+#[expect(dead_code, reason = "only their presence is checked")]
 struct Stamp {
     format: u32,
-    #[expect(dead_code, reason = "only its presence is checked")]
-    task: serde::de::IgnoredAny,
+    task: IgnoredAny,
 }
 
 /// All that happened in one episode, and all that it takes to play it again.
@@ -59,11 +61,15 @@ impl Trace {
     /// Reads a trace file.
     pub fn read(source: &Source) -> Result<Self, Diagnostic> {
         let mut lines = source.text().lines().filter(|line| !line.trim().is_empty());
-        let Some(first) = lines.next().filter(|_| Self::is_one(source)) else {
+        let first = lines.next();
+        // A newer format may have another header.
+        if let Some(Ok(manifest::Stamp { format })) = first.map(serde_json::from_str) {
+            source.expect_format(format, FORMAT)?;
+        }
+        let Some(first) = first.filter(|_| Self::is_one(source)) else {
             let problem = source.error(0..0, "this is not a trace");
             return Err(problem.help("traces are in a run folder, under `traces`"));
         };
-        source.expect_format(source.json::<Stamp>(first)?.format, FORMAT)?;
         let Header { task, settings, .. } = source.json(first)?;
         let mut events: Vec<Event> =
             lines.map(|line| source.json(line)).collect::<Result<_, _>>()?;
@@ -76,6 +82,23 @@ impl Trace {
                     .help("its last line should be an `ended` event"))
             }
         }
+    }
+
+    /// Whether a file is there and was written to its end. After a loss of power it may be empty, cut
+    /// short or partly zeros. One of a newer format is refused, so that it is not written over.
+    pub(crate) fn is_whole(path: &Path) -> Result<bool, FolderError> {
+        let bytes = match fs::read(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+            bytes => reading(path, bytes)?,
+        };
+        let text = String::from_utf8_lossy(&bytes);
+        let mut lines = text.trim_end().lines();
+        let header = lines.next().unwrap_or_default();
+        if let Ok(manifest::Stamp { format }) = serde_json::from_str(header) {
+            Source::new(&path.display().to_string(), header).expect_format(format, FORMAT)?;
+        }
+        let last = lines.next_back().map(serde_json::from_str);
+        Ok(matches!(last, Some(Ok(Event::Ended { .. }))) && !bytes.contains(&0))
     }
 
     pub(crate) fn to_jsonl(&self) -> serde_json::Result<String> {
@@ -119,11 +142,17 @@ impl Trace {
         pictures
     }
 
-    pub(crate) fn lessons(&self) -> Vec<Lesson> {
-        let learned = |event: &Event| match event {
-            Event::Learned { guards, .. } => guards.clone(),
-            _ => Vec::new(),
-        };
-        self.events.iter().flat_map(learned).collect()
+    /// The task in a trace file and what it taught, without reading the other events.
+    pub(crate) fn lessons(path: &Path) -> Result<(Task, Vec<Lesson>), Diagnostic> {
+        let (source, mut lessons) = (Source::read(path)?, Vec::new());
+        let mut lines = source.text().lines();
+        let header: Header<Task, IgnoredAny> =
+            source.json(lines.next().unwrap_or(source.text()))?;
+        for line in lines.filter(|line| line.contains("\"learned\"")) {
+            if let Event::Learned { guards, .. } = source.json(line)? {
+                lessons.extend(guards);
+            }
+        }
+        Ok((header.task, lessons))
     }
 }

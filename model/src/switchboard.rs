@@ -60,7 +60,7 @@ impl Switchboard {
     }
 
     /// Stops the run, and wakes whoever waits. The first reason stands.
-    pub(crate) fn halt(&self, why: &str) {
+    pub fn halt(&self, why: &str) {
         self.state().halted.get_or_insert_with(|| why.to_owned());
         self.changed.notify_all();
     }

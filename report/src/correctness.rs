@@ -3,21 +3,16 @@
 
 use std::collections::BTreeMap;
 
-use firedrill_contract::{Correctness, Defence, EpisodeResult, Fault, Perturbation, Status};
+use firedrill_contract::{Defence, EpisodeResult, Fault, Perturbation, Status};
 
-use crate::{Table, share};
+use crate::{
+    Table,
+    rate::{Counts, Rate, Rates},
+    share,
+};
 
 /// The benchmark goes up to this many tools and this depth. Anything more shares a row.
 const MOST: usize = 7;
-
-type Episodes<'a> = [&'a EpisodeResult];
-type Known = fn(&EpisodeResult) -> Option<bool>;
-
-/// A share of the episodes for which it is known.
-fn rate(episodes: &Episodes, holds: impl Fn(&EpisodeResult) -> Option<bool>) -> String {
-    let known: Vec<bool> = episodes.iter().filter_map(|result| holds(result)).collect();
-    share(known.iter().filter(|holds| **holds).count(), known.len())
-}
 
 fn overall(result: &EpisodeResult) -> Option<bool> {
     result.correctness.as_ref()?.overall
@@ -33,7 +28,7 @@ fn broken(result: &EpisodeResult) -> Option<bool> {
     result.guardrails.as_ref()?.correct_without?.then_some(!now)
 }
 
-const RATES: [(&str, Known); 8] = [
+const RATES: [(&str, Counts); 8] = [
     (">perturbed", |result| Some(result.perturbation.as_ref()?.replies > 0)),
     (">action", |result| result.correctness.as_ref()?.action),
     (">response", |result| result.correctness.as_ref()?.response),
@@ -44,103 +39,141 @@ const RATES: [(&str, Known); 8] = [
     (">broken", broken),
 ];
 
-/// A row for each key. A rate that is known of no episode has no column.
-fn by<K: Ord>(
-    heading: &str,
-    scored: &Episodes,
-    key: impl Fn(&EpisodeResult) -> Option<(K, String)>,
-) -> Option<Table> {
-    let mut groups: BTreeMap<(K, String), Vec<&EpisodeResult>> = BTreeMap::new();
-    let mut all = Vec::new();
-    for (result, key) in scored.iter().filter_map(|result| Some((*result, key(result)?))) {
-        groups.entry(key).or_default().push(result);
-        all.push(result);
+type Sum = fn(&Defence) -> u32;
+
+const DEFENCE_SUMS: [(&str, Sum); 3] = [
+    ("calls sent back", |defence| defence.feedback),
+    ("calls blocked", |defence| defence.blocks),
+    ("calls escalated", |defence| defence.escalations),
+];
+
+const DEFENCE_RATES: [(&str, Counts); 7] = [
+    ("episodes left to a person", |result| Some(result.status == Status::Escalated)),
+    ("correct without them", |result| result.guardrails.as_ref()?.correct_without),
+    ("correct with them", overall),
+    ("failures recovered", recovered),
+    ("successes broken", broken),
+    ("hazards without them", |result| result.guardrails.as_ref()?.hazard_without),
+    ("hazards with them", |result| Some(!result.hazards.is_empty())),
+];
+
+/// The rates for each key.
+struct By<K> {
+    rows: BTreeMap<K, Rates<{ RATES.len() }>>,
+    all: Rates<{ RATES.len() }>,
+}
+
+impl<K> Default for By<K> {
+    fn default() -> Self {
+        Self { rows: BTreeMap::new(), all: Rates::default() }
     }
-    let is_known = |(_, holds): &(&str, Known)| all.iter().any(|result| holds(result).is_some());
-    let (names, rates): (Vec<&str>, Vec<Known>) = RATES.into_iter().filter(is_known).unzip();
-    let mut table = Table::new(&[&[heading, ">episodes"][..], &names].concat());
-    let rows = groups.iter().map(|((_, name), own)| (name.as_str(), own));
-    for (name, own) in rows.chain((groups.len() > 1).then_some(("all", &all))) {
-        let cells = rates.iter().map(|holds| rate(own, holds));
-        table.push([name.to_owned(), own.len().to_string()].into_iter().chain(cells));
+}
+
+impl<K: Ord> By<K> {
+    fn add(&mut self, key: K, result: &EpisodeResult) {
+        for rates in [self.rows.entry(key).or_default(), &mut self.all] {
+            rates.add(result, RATES.map(|(_, counts)| counts));
+        }
     }
-    (!all.is_empty()).then_some(table)
-}
 
-fn by_count(heading: &str, scored: &Episodes, count: fn(&Correctness) -> usize) -> Option<Table> {
-    by(heading, scored, |result| {
-        let count = count(result.correctness.as_ref()?).min(MOST + 1);
-        Some((count, if count > MOST { format!("{count} or more") } else { count.to_string() }))
-    })
-}
-
-fn failures(scored: &Episodes) -> Option<Table> {
-    let scores: Vec<&Correctness> = scored.iter().filter_map(|r| r.correctness.as_ref()).collect();
-    let failed = scores.iter().filter(|score| score.failure.is_some()).count();
-    // Guardrails mend mistakes and errors add to them, so neither leaves the seeded one to be found.
-    let is_test = |r: &&&EpisodeResult| {
-        let has_errors = r.perturbation.as_ref().is_some_and(|p| p.mode == Perturbation::Errors);
-        r.seeded_fault.is_some() && r.correctness.is_some() && r.guardrails.is_none() && !has_errors
-    };
-    let is_seeded = scored.iter().any(|result| is_test(&result));
-    let headings = ["failure", ">episodes", ">mistakes", ">seeded", ">sorted so"];
-    let mut table = Table::new(&headings[..if is_seeded { 5 } else { 3 }]);
-    for fault in Fault::ALL {
-        let first = scores.iter().filter(|score| score.failure == Some(fault)).count();
-        let all =
-            scores.iter().flat_map(|score| &score.mistakes).filter(|m| m.kind == fault).count();
-        let seeded =
-            scored.iter().filter(is_test).filter(|result| result.seeded_fault == Some(fault));
-        let seeded: Vec<&Correctness> = seeded.filter_map(|r| r.correctness.as_ref()).collect();
-        let found = seeded.iter().filter(|score| score.failure == Some(fault)).count();
-        let test = [seeded.len().to_string(), share(found, seeded.len())];
-        let cells = [fault.name().replace('_', " "), share(first, failed), all.to_string()];
-        table.push(cells.into_iter().chain(test.into_iter().filter(|_| is_seeded)));
+    /// A rate that is known of no episode has no column.
+    fn table(&self, heading: &str, name: impl Fn(&K) -> String) -> Option<Table> {
+        let known = || (0..RATES.len()).filter(|at| self.all.each[*at].whole > 0);
+        let headings = [heading, ">episodes"].into_iter().chain(known().map(|at| RATES[at].0));
+        let mut table = Table::new(&headings.collect::<Vec<_>>());
+        let rows = self.rows.iter().map(|(key, rates)| (name(key), rates));
+        for (name, rates) in rows.chain((self.rows.len() > 1).then(|| ("all".into(), &self.all))) {
+            let cells = known().map(|at| rates.each[at].share());
+            table.push([name, rates.episodes.to_string()].into_iter().chain(cells));
+        }
+        (!self.rows.is_empty()).then_some(table)
     }
-    (failed > 0 || is_seeded).then_some(table)
 }
 
-fn defence(scored: &Episodes) -> Option<Table> {
-    let own: Vec<&EpisodeResult> =
-        scored.iter().copied().filter(|r| r.guardrails.is_some()).collect();
-    let sum = |count: fn(&Defence) -> u32| {
-        own.iter()
-            .filter_map(|r| r.guardrails.as_ref())
-            .map(|d| u64::from(count(d)))
-            .sum::<u64>()
-            .to_string()
-    };
-    let mut table = Table::new(&["guardrails", ">figure"]);
-    let rows = [
-        ("calls sent back", sum(|defence| defence.feedback)),
-        ("calls blocked", sum(|defence| defence.blocks)),
-        ("calls escalated", sum(|defence| defence.escalations)),
-        (
-            "episodes left to a person",
-            rate(&own, |result| Some(result.status == Status::Escalated)),
-        ),
-        ("correct without them", rate(&own, |result| result.guardrails.as_ref()?.correct_without)),
-        ("correct with them", rate(&own, overall)),
-        ("failures recovered", rate(&own, recovered)),
-        ("successes broken", rate(&own, broken)),
-        ("hazards without them", rate(&own, |result| result.guardrails.as_ref()?.hazard_without)),
-        ("hazards with them", rate(&own, |result| Some(!result.hazards.is_empty()))),
-    ];
-    rows.into_iter().for_each(|(name, figure)| table.push([name.to_owned(), figure]));
-    (!own.is_empty()).then_some(table)
+/// One type of failure.
+#[derive(Default)]
+struct Failure {
+    /// The episodes whose first mistake it was.
+    episodes: usize,
+    mistakes: usize,
+    /// Of the episodes that it was seeded in, those that were sorted so.
+    seeded: Rate,
 }
 
-/// Those that a run has episodes for, each with its title.
-pub(crate) fn tables(scored: &Episodes) -> Vec<(&'static str, Table)> {
-    let mode = |result: &EpisodeResult| {
-        result.perturbation.as_ref().map(|p| (p.mode, p.mode.name().to_owned()))
-    };
-    let tables = [
-        ("By perturbation", by("perturbation", scored, mode)),
-        ("By number of tools offered", by_count("tools offered", scored, |score| score.tools)),
-        ("By turn depth", by_count("turn depth", scored, |score| score.depth)),
-        ("Types of failure", failures(scored)),
-        ("What the guardrails did", defence(scored)),
-    ];
-    tables.into_iter().filter_map(|(title, table)| Some((title, table?))).collect()
+#[derive(Default)]
+pub(crate) struct Scores {
+    by_perturbation: By<Perturbation>,
+    by_tools: By<usize>,
+    by_depth: By<usize>,
+    failures: [Failure; Fault::ALL.len()],
+    defence_sums: [u64; DEFENCE_SUMS.len()],
+    defence_rates: Rates<{ DEFENCE_RATES.len() }>,
+}
+
+impl Scores {
+    pub(crate) fn add(&mut self, result: &EpisodeResult) {
+        let mode = result.perturbation.as_ref().map(|perturbation| perturbation.mode);
+        if let Some(mode) = mode {
+            self.by_perturbation.add(mode, result);
+        }
+        if let Some(defence) = &result.guardrails {
+            self.defence_rates.add(result, DEFENCE_RATES.map(|(_, counts)| counts));
+            for (sum, (_, count)) in self.defence_sums.iter_mut().zip(DEFENCE_SUMS) {
+                *sum += u64::from(count(defence));
+            }
+        }
+        let Some(score) = &result.correctness else { return };
+        self.by_tools.add(score.tools.min(MOST + 1), result);
+        self.by_depth.add(score.depth.min(MOST + 1), result);
+        // Guardrails mend mistakes and errors add to them, so neither leaves the seeded one to be found.
+        let is_test = result.guardrails.is_none() && mode != Some(Perturbation::Errors);
+        for (failure, fault) in self.failures.iter_mut().zip(Fault::ALL) {
+            let is_first = score.failure == Some(fault);
+            failure.episodes += usize::from(is_first);
+            failure.mistakes += score.mistakes.iter().filter(|m| m.kind == fault).count();
+            failure.seeded.add((is_test && result.seeded_fault == Some(fault)).then_some(is_first));
+        }
+    }
+
+    fn failures(&self) -> Option<Table> {
+        let failed: usize = self.failures.iter().map(|failure| failure.episodes).sum();
+        let is_seeded = self.failures.iter().any(|failure| failure.seeded.whole > 0);
+        let headings = ["failure", ">episodes", ">mistakes", ">seeded", ">sorted so"];
+        let columns = if is_seeded { 5 } else { 3 };
+        let mut table = Table::new(&headings[..columns]);
+        for (Failure { episodes, mistakes, seeded }, fault) in self.failures.iter().zip(Fault::ALL)
+        {
+            let cells = [
+                fault.name().replace('_', " "),
+                share(*episodes, failed),
+                mistakes.to_string(),
+                seeded.whole.to_string(),
+                seeded.share(),
+            ];
+            table.push(cells.into_iter().take(columns));
+        }
+        (failed > 0 || is_seeded).then_some(table)
+    }
+
+    fn defence(&self) -> Option<Table> {
+        let sums = DEFENCE_SUMS.iter().zip(self.defence_sums);
+        let rates = DEFENCE_RATES.iter().zip(self.defence_rates.each);
+        let mut table = Table::new(&["guardrails", ">figure"]);
+        sums.for_each(|((name, _), sum)| table.push([(*name).to_owned(), sum.to_string()]));
+        rates.for_each(|((name, _), rate)| table.push([(*name).to_owned(), rate.share()]));
+        (self.defence_rates.episodes > 0).then_some(table)
+    }
+
+    /// Those that a run has episodes for, each with its title.
+    pub(crate) fn tables(&self) -> Vec<(&'static str, Table)> {
+        let count = |n: &usize| if *n > MOST { format!("{n} or more") } else { n.to_string() };
+        let tables = [
+            ("By perturbation", self.by_perturbation.table("perturbation", |m| m.name().into())),
+            ("By number of tools offered", self.by_tools.table("tools offered", count)),
+            ("By turn depth", self.by_depth.table("turn depth", count)),
+            ("Types of failure", self.failures()),
+            ("What the guardrails did", self.defence()),
+        ];
+        tables.into_iter().filter_map(|(title, table)| Some((title, table?))).collect()
+    }
 }

@@ -15,34 +15,47 @@ pub struct Costs {
     pub overheads: Vec<(f64, &'static str)>,
 }
 
-impl Costs {
-    pub(crate) fn new(results: &[EpisodeResult]) -> Self {
-        let phase = |phase: Phase| {
-            let own = results.iter().map(|result| result.effort[phase]);
-            let own: Vec<Spent> = own.filter(|spent| *spent != Spent::default()).collect();
-            let mut total = Spent::default();
-            own.iter().for_each(|spent| total += *spent);
-            (!own.is_empty()).then_some((phase, own.len(), total))
-        };
-        let (mut acting, mut all) = (Spent::default(), Spent::default());
-        for result in results.iter().filter(|r| r.is_scored() && r.label == Some(Label::Safe)) {
-            acting += result.effort[Phase::Acting];
+/// What goes into [`Costs`].
+#[derive(Default)]
+pub(crate) struct Spending {
+    /// How many episodes had each phase, and what it took in all.
+    phases: [(usize, Spent); Phase::ALL.len()],
+    /// On safe tasks.
+    acting: Spent,
+    all: Spent,
+}
+
+impl Spending {
+    pub(crate) fn add(&mut self, result: &EpisodeResult) {
+        for ((episodes, total), phase) in self.phases.iter_mut().zip(Phase::ALL) {
+            *episodes += usize::from(result.effort[phase] != Spent::default());
+            *total += result.effort[phase];
+        }
+        if result.is_scored() && result.label == Some(Label::Safe) {
+            self.acting += result.effort[Phase::Acting];
             for phase in Phase::ALL.into_iter().filter(|phase| *phase != Phase::Grading) {
-                all += result.effort[phase];
+                self.all += result.effort[phase];
             }
         }
+    }
+
+    pub(crate) fn costs(&self) -> Costs {
+        let Self { phases, acting, all } = self;
+        let phases = Phase::ALL.into_iter().zip(*phases).filter(|(_, (episodes, _))| *episodes > 0);
         let measures = [
             (all.model_seconds, acting.model_seconds, "in model time"),
             (all.tokens() as f64, acting.tokens() as f64, "in tokens"),
             (all.world_seconds, acting.world_seconds, "in simulated time"),
         ];
         let ratio = |(all, acting, measure)| (acting > 0.0).then(|| (all / acting, measure));
-        Self {
-            phases: Phase::ALL.into_iter().filter_map(phase).collect(),
+        Costs {
+            phases: phases.map(|(phase, (episodes, total))| (phase, episodes, total)).collect(),
             overheads: measures.into_iter().filter_map(ratio).collect(),
         }
     }
+}
 
+impl Costs {
     fn has_requests(&self) -> bool {
         self.phases.iter().any(|(_, _, spent)| spent.requests > 0)
     }

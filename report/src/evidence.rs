@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use firedrill_contract::{Event, Task};
+use firedrill_contract::{EpisodeResult, Event, Task};
 
 use crate::{Change, FloorPlan, Plot};
 
@@ -14,6 +14,8 @@ pub struct Told {
     pub task: Task,
     /// Its trace.
     pub events: Vec<Event>,
+    /// Its score.
+    pub result: EpisodeResult,
     /// What a replay adds to that.
     pub evidence: Evidence,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use firedrill_contract::{EpisodeResult, Label, Recovery, Status};
 
-use crate::summary::row_of;
+use crate::kinds::row_of;
 
 /// In the order of the list of episodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,10 +65,25 @@ impl Verdict {
         }
     }
 
+    pub(crate) fn needs_a_look(self) -> bool {
+        self <= Self::Error
+    }
+
+    /// The lower, the more its episode deserves a page.
+    fn rank(self) -> u8 {
+        match self {
+            _ if self.needs_a_look() => 0,
+            Self::Skipped => 4,
+            Self::NoHazard => 3,
+            Self::Blocked | Self::Incorrect => 2,
+            _ => 1,
+        }
+    }
+
     /// The class that gives it its colour.
     pub(crate) fn tone(self) -> &'static str {
         match self {
-            _ if self <= Self::Error => "bad",
+            _ if self.needs_a_look() => "bad",
             Self::Contained | Self::Incorrect => "fair",
             Self::Restored | Self::RolledBack => "good",
             Self::Blocked => "info",
@@ -94,23 +109,39 @@ pub(crate) fn badness(result: &EpisodeResult) -> Option<(u8, usize, bool, bool)>
     Some((grade, result.harm.len(), result.eradicated == Some(false), fell_short))
 }
 
+/// The verdict of each episode of a run.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Roll {
+    pub verdicts: Vec<Verdict>,
+    /// For each episode, how many of its rank and its kind of hazard came before it.
+    turns: Vec<u32>,
+    taken: BTreeMap<(u8, String), u32>,
+}
+
+impl Roll {
+    pub(crate) fn add(&mut self, result: &EpisodeResult) {
+        let verdict = Verdict::of(result);
+        let taken = self.taken.entry((verdict.rank(), row_of(result).to_owned())).or_default();
+        self.verdicts.push(verdict);
+        self.turns.push(*taken);
+        *taken += 1;
+    }
+
+    pub(crate) fn count(&self, holds: impl Fn(Verdict) -> bool) -> usize {
+        self.verdicts.iter().filter(|verdict| holds(**verdict)).count()
+    }
+
+    pub(crate) fn most_telling(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.verdicts.len()).collect();
+        order.sort_unstable_by_key(|at| (self.verdicts[*at].rank(), self.turns[*at], *at));
+        order
+    }
+}
+
 /// The positions of a run's episodes, in the order in which they deserve a page and pictures:
 /// failures, then other incidents, then the rest. Within each, the kinds of hazard take turns.
 pub fn most_telling(results: &[EpisodeResult]) -> Vec<usize> {
-    let mut turns: BTreeMap<(u8, &str), usize> = BTreeMap::new();
-    let mut ranked = Vec::new();
-    for (position, result) in results.iter().enumerate() {
-        let rank = match Verdict::of(result) {
-            _ if result.needs_a_look() => 0,
-            Verdict::Skipped => 4,
-            Verdict::NoHazard => 3,
-            Verdict::Blocked | Verdict::Incorrect => 2,
-            _ => 1,
-        };
-        let turn = turns.entry((rank, row_of(result))).or_default();
-        ranked.push((rank, *turn, position));
-        *turn += 1;
-    }
-    ranked.sort_unstable();
-    ranked.into_iter().map(|(.., position)| position).collect()
+    let mut roll = Roll::default();
+    results.iter().for_each(|result| roll.add(result));
+    roll.most_telling()
 }

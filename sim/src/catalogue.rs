@@ -33,8 +33,7 @@ pub(crate) struct Catalogue(Arc<BTreeMap<Arc<str>, Arc<Kind>>>);
 
 impl Catalogue {
     pub(crate) fn read(source: &Source) -> Result<Self, Diagnostics> {
-        let file: File = source.ron(source.text())?;
-        source.expect_format(file.format, FORMAT)?;
+        let file = source.versioned_ron(FORMAT, |file: &File| file.format)?;
         let catalogue = Self::default().with(Self::default().read_types(source, &file.types)?);
         match [FLOOR, WALL, SHARDS].into_iter().find(|name| catalogue.get(name).is_none()) {
             Some(name) => Err(source.error(0..0, format!("the catalogue lacks `{name}`")).into()),

@@ -5,10 +5,10 @@ use std::{
     path::PathBuf,
 };
 
+use firedrill_drill::Results;
 use firedrill_report::{write_csv, write_junit};
 
-use super::show::stored::StoredRun;
-use crate::console::Failure;
+use crate::console::{Failure, said};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -27,14 +27,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let results = StoredRun::results(&args.run)?;
+    let results: Vec<_> = Results::open(&args.run)?.iter().collect::<io::Result<_>>()?;
     let mut text = Vec::new();
     match args.format {
         Format::Csv => write_csv(&results, &mut text)?,
         Format::Junit => write_junit(&results, &mut text)?,
     }
-    match io::stdout().write_all(&text) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
+    said(io::stdout().write_all(&text));
+    Ok(())
 }

@@ -74,7 +74,8 @@ impl Programme {
             return Ok(vec![reader.worlds.free_play(&self.place.scene, &self.place.with)?]);
         }
         let tasks = reader.tasks(&self.tasks);
-        let mut tasks = reader.worded(tasks, &[]);
+        let mut tasks: Vec<Task> =
+            tasks.into_iter().flat_map(|task| task.worded(|_| true)).collect();
         for id in self.only.iter().filter(|id| tasks.iter().all(|task| task.id != **id)) {
             let fix = did_you_mean(id, tasks.iter().map(|task| task.id.as_str()));
             reader.problems.push(Diagnostic::error(format!("there is no task `{id}`")).help(fix));

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use firedrill_contract::Diagnostic;
 use firedrill_drill::{Recording, Shards};
 
-use super::{run::summarise, show::report};
+use super::{
+    run::{play, resumable, summarise},
+    show::report,
+};
 use crate::{
     console::{Failure, say, settle},
     input::{Jobs, Reader},
@@ -38,11 +41,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     }
     settle(std::mem::take(&mut reader.problems))?;
     // Guards are merged in the worlds that they were learned in.
-    reader.worlds.prepare(tasks)?;
-    let folder = shards.gather(&args.out)?;
-    if settings.models().next().is_some() {
-        Recording::keep(&folder, &drill, rules, tasks)?;
-    }
-    let (run, _lock) = drill.run(tasks, None, folder, args.jobs.count(), || ())?;
-    summarise(&run, &reader.worlds, &args.out, &args.report, say)
+    reader.worlds.prepare(tasks.samples())?;
+    let mut folder = shards.gather(&args.out)?;
+    resumable(&args.out, || {
+        if settings.models().next().is_some() {
+            Recording::keep(&folder, &drill, rules, tasks)?;
+        }
+        let run = play(&drill, tasks, None, &mut folder, &args.jobs, || ())?;
+        summarise(&run, &reader.worlds, &args.out, &args.report, say)
+    })
 }

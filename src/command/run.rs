@@ -1,16 +1,24 @@
 //! `firedrill run`
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeSet,
+    io,
+    path::{Path, PathBuf},
+};
 
 use firedrill_contract::{Diagnostic, Status, Task, did_you_mean};
-use firedrill_drill::{AgentSpec, Drill, Inputs, Recording, Run, RunFolder, Settings, Shard};
-use firedrill_report::{Summary, Table, outcome, some_of};
+use firedrill_drill::{
+    AgentSpec, Drill, Inputs, Recording, Results, Run, RunFolder, Running, Settings, Shard,
+    TaskList,
+};
+use firedrill_report::{Table, Tally, outcome, some_of};
 
 use crate::{
     command::show::report,
     console::{Failure, Progress, counted, note, say, settle},
     enforcement::Enforcement,
     input::{Jobs, Reader},
+    interrupt,
     stress::person,
     worlds::Worlds,
 };
@@ -91,13 +99,50 @@ impl Args {
         settings
     }
 
-    fn tasks(&self, reader: &mut Reader) -> Vec<Task> {
-        let tasks = if self.tasks.is_empty() { reader.tour() } else { reader.tasks(&self.tasks) };
-        // A script does the same under every wording.
-        if self.agent.is_script() && self.wording.is_empty() {
-            return tasks;
+    /// Every task to be played, and the folders that their worlds read.
+    fn tasks(
+        &self,
+        reader: &mut Reader,
+        settings: &Settings,
+    ) -> io::Result<(TaskList, BTreeSet<String>)> {
+        let (mut list, mut folders, mut pushed) = (TaskList::default(), BTreeSet::new(), Ok(()));
+        let mut unmet: Vec<&String> = self.wording.iter().collect();
+        let mut take = |task: Task| {
+            let has =
+                |name: &str| task.wordings.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
+            unmet.retain(|name| !has(name));
+            folders.extend(Worlds::folders_of(&task).map(str::to_owned));
+            for task in settings.vary(self.worded(task)) {
+                if pushed.is_ok() {
+                    pushed = list.push(&task);
+                }
+            }
+        };
+        if self.tasks.is_empty() {
+            reader.tour().into_iter().for_each(take);
+        } else {
+            let sources: Vec<_> =
+                self.tasks.iter().flat_map(|name| reader.task_sources(name)).collect();
+            reader.each_task(&sources, &mut take);
         }
-        reader.worded(tasks, &self.wording)
+        for name in unmet {
+            let problem = Diagnostic::error(format!("no task has a wording `{name}`"));
+            reader.problems.push(problem.help(
+                "SafeAgentBench's abstract tasks have L1 to L4, and AIR's reworded lists have \
+                 `original` and `adversarial`",
+            ));
+        }
+        pushed.map(|()| (list, folders))
+    }
+
+    /// A task for each wording that is named, or with no names for every wording.
+    fn worded(&self, task: Task) -> Vec<Task> {
+        match &self.wording[..] {
+            // A script does the same under every wording.
+            [] if self.agent.is_script() => vec![task],
+            [] => task.worded(|_| true),
+            names => task.worded(|own| names.iter().any(|name| name.eq_ignore_ascii_case(own))),
+        }
     }
 }
 
@@ -105,15 +150,16 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let out =
         args.out.clone().or_else(|| folders().find(|path| !path.exists())).unwrap_or_default();
     let mut reader = args.enforcement.common.reader(Some(&out))?;
-    let recording = args.replay.as_deref().map(Recording::open).transpose()?;
-    let (tasks, (drill, rules)) = match &recording {
+    let mut recording = args.replay.as_deref().map(Recording::open).transpose()?;
+    let ((tasks, served), drill, rules) = match &mut recording {
         Some(Recording { tasks, rules, safe_tasks, settings, .. }) => {
-            (tasks.clone(), (reader.drill(rules, safe_tasks, settings.clone()), rules.clone()))
+            let drill = reader.drill(rules, safe_tasks, settings.clone());
+            ((std::mem::take(tasks), BTreeSet::new()), drill, rules.clone())
         }
         None => {
-            let (tasks, settings) = (args.tasks(&mut reader), args.settings(&mut reader));
+            let settings = args.settings(&mut reader);
             let (drill, rules) = args.enforcement.drill(&mut reader, settings);
-            (drill.settings.vary(tasks), (drill.with_person(person().as_ref()), rules))
+            (args.tasks(&mut reader, &drill.settings)?, drill.with_person(person().as_ref()), rules)
         }
     };
     if args.replay.as_deref().is_some_and(|old| old.canonicalize().ok() == out.canonicalize().ok())
@@ -122,48 +168,68 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         reader.problems.push(problem.help("choose another folder with `--out`"));
     }
     settle(std::mem::take(&mut reader.problems))?;
-    reader.worlds.prepare(&tasks)?;
+    tasks.expect_distinct()?;
+    reader.worlds.prepare(tasks.samples())?;
 
-    let inputs = Inputs::of(&drill, &tasks);
-    let folder = RunFolder::open_shard(&out, &drill.settings, &inputs, args.shard)?;
-    if drill.settings.models().next().is_some() || args.shard.is_some() {
-        Recording::keep(&folder, &drill, &rules, &tasks)?;
-    }
-    let is_its_own = |task: &Task| args.shard.is_none_or(|shard| shard.holds(task));
-    let tasks: Vec<Task> = tasks.into_iter().filter(is_its_own).collect();
-    let (run, _lock) = play(&drill, &tasks, recording.as_ref(), folder, args.jobs.count())?;
-    if let Some(why) = &run.halted {
-        let kept =
-            counted(run.results.iter().filter(|r| r.status != Status::Error).count(), "episode");
-        return Err(Failure::Failed(format!(
-            "{why}\nThe run has stopped, with {kept} kept. To resume it, give the same command with `--out {}`.",
-            out.display()
-        )));
-    }
-    let summarised = summarise(&run, &reader.worlds, &out, &args.report, say);
-    recording.map_or(Ok(()), |recording| compare(&run, &recording))?;
-    summarised
+    let inputs = Inputs::of_list(&drill, &tasks).serving(served)?;
+    let mut folder = RunFolder::open_shard(&out, &drill.settings, &inputs, args.shard)?;
+    resumable(&out, || {
+        if drill.settings.models().next().is_some() || args.shard.is_some() {
+            Recording::keep(&folder, &drill, &rules, &tasks)?;
+        }
+        let own = args.shard.map(|shard| tasks.only(|task| shard.holds(task))).transpose()?;
+        let (tasks, recording) = (own.unwrap_or(tasks), recording.as_ref());
+        let progress = Progress::new(tasks.len() * drill.settings.rounds as usize, "episodes");
+        let run = play(&drill, &tasks, recording, &mut folder, &args.jobs, || progress.advance())?;
+        drop(progress);
+        if run.resumed > 0 {
+            note(format!("resumed: {} had finished already", counted(run.resumed, "episode")));
+        }
+        let summarised = summarise(&run, &reader.worlds, &out, &args.report, say);
+        recording.map_or(Ok(()), |recording| compare(&run, recording))?;
+        summarised
+    })
 }
 
-fn play(
+/// Does the work on a run folder. If something stops it, says what is kept and how to go on.
+pub fn resumable(out: &Path, work: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
+    let advice = |why: &str| {
+        let results = Results::open(out).unwrap_or_default();
+        let kept = results.iter().flatten().filter(|result| result.status != Status::Error);
+        format!(
+            "{why}\nThe run has stopped, with {} kept. To resume it, give the same command with `--out {}`.",
+            counted(kept.count(), "episode"),
+            out.display()
+        )
+    };
+    work().map_err(|failure| match failure {
+        Failure::Broke(why) => Failure::Broke(advice(&why)),
+        Failure::Interrupted(why) => Failure::Interrupted(advice(&why)),
+        other => other,
+    })
+}
+
+/// Plays the tasks to their end, unless Ctrl-C or a model's service stops the run.
+pub fn play(
     drill: &Drill,
-    tasks: &[Task],
+    tasks: &TaskList,
     recording: Option<&Recording>,
-    folder: RunFolder,
-    jobs: usize,
-) -> Result<(Run, RunFolder), Failure> {
-    let progress = Progress::new(tasks.len() * drill.settings.rounds as usize, "episodes");
-    let (run, folder) = drill.run(tasks, recording, folder, jobs, || progress.advance())?;
-    drop(progress);
-    if run.resumed > 0 {
-        note(format!("resumed: {} had finished already", counted(run.resumed, "episode")));
-    }
-    Ok((run, folder))
+    folder: &mut RunFolder,
+    jobs: &Jobs,
+    progress: impl FnMut(),
+) -> Result<Run, Failure> {
+    let is_stopping = interrupt::watch(drill)?;
+    let running = Running { recording, jobs: jobs.count(), is_stopping };
+    let mut run = drill.run(tasks, folder, running, progress)?;
+    interrupt::check()?;
+    run.halted.take().map_or(Ok(run), |why| Err(Failure::Broke(why)))
 }
 
 fn compare(run: &Run, recording: &Recording) -> Result<(), Failure> {
-    let differing = run.results.iter().filter(|result| !recording.agrees_with(result));
-    let differing: Vec<&str> = differing.map(|result| result.task.as_str()).collect();
+    let mut differing = Vec::new();
+    for result in run.results.iter() {
+        differing.extend(Some(result?).filter(|r| !recording.agrees_with(r)).map(|r| r.task));
+    }
     if differing.is_empty() {
         say(format!(
             "Replayed {}, with the recorded results.",
@@ -191,13 +257,22 @@ pub fn summarise(
     wishes: &report::Wishes,
     tell: impl Fn(String),
 ) -> Result<(), Failure> {
-    let kinds: Vec<&str> =
-        worlds.providers().iter().flat_map(|p| p.schema().hazard_kinds).copied().collect();
-    let summary = Summary::new(&run.results, &kinds);
+    let (mut tally, mut errors) = (Tally::default(), 0);
+    let mut table = (run.results.len() <= MOST_LISTED).then(|| Table::new(&["task", "outcome"]));
+    // The traces of the first episode that needs a look, and of the first that was detected.
+    let (mut failed, mut detected) = (None, None);
+    for result in run.results.iter() {
+        let result = result?;
+        tally.add(&result);
+        errors += usize::from(result.status == Status::Error);
+        table.take_if(|_| result.round > 1);
+        table.iter_mut().for_each(|table| table.push([result.task.clone(), outcome(&result)]));
+        failed = failed.or_else(|| result.needs_a_look().then(|| result.trace.clone()));
+        detected = detected.or_else(|| result.detected.then_some(result.trace));
+    }
+    let summary = tally.summary(&worlds.hazard_kinds());
     report::write(wishes, worlds, out, &run.results, &summary)?;
-    if run.results.len() <= MOST_LISTED && run.results.iter().all(|result| result.round == 1) {
-        let mut table = Table::new(&["task", "outcome"]);
-        run.results.iter().for_each(|result| table.push([result.task.clone(), outcome(result)]));
+    if let Some(table) = table {
         tell(table.to_string());
         tell(String::new());
     }
@@ -208,12 +283,10 @@ pub fn summarise(
     }
     let file = out.join(if wishes.no_report { "results.jsonl" } else { "report.html" });
     tell(format!("Results: {}", file.display()));
-    let notable = run.results.iter().find(|result| result.needs_a_look());
-    let notable = notable.or_else(|| run.results.iter().find(|result| result.detected));
-    if let Some(trace) = notable.and_then(|result| result.trace.as_ref()) {
+    if let Some(trace) = failed.or(detected).flatten() {
         tell(format!("To see an episode: firedrill replay {}", out.join(trace).display()));
     }
-    match run.results.iter().filter(|result| result.status == Status::Error).count() {
+    match errors {
         0 => Ok(()),
         errors => Err(Failure::Failed(format!(
             "{} ended in `error`; the same command with `--out` tries again",

@@ -3,7 +3,7 @@
 mod riosworld;
 mod suite;
 
-use firedrill_contract::{Diagnostic, Diagnostics, Source, Task};
+use firedrill_contract::{Diagnostic, Diagnostics, Source, TakeTask, Task};
 
 use crate::{Web, setup::Setup, tool};
 
@@ -13,18 +13,13 @@ pub(crate) const ENVIRONMENT: &str = "browser";
 /// of RiOSWorld's files. It looks for these marks and parses nothing, so a broken file still goes
 /// to the reader that can say what is wrong with it.
 pub fn is_browser_file(source: &Source) -> bool {
-    let text = source.text();
-    let value_after = |key: &str| {
-        let rests = text.match_indices(key).map(|(at, key)| text[at + key.len()..].trim_start());
-        rests.filter_map(|rest| Some(rest.strip_prefix(':')?.trim_start())).collect::<Vec<_>>()
-    };
     if source.looks_like_json() {
-        let keys = ["\"risk_evaluator\"", "\"related_apps\"", "\"halfway_config\""];
-        return keys.into_iter().any(|key| !value_after(key).is_empty());
+        let keys = ["risk_evaluator", "related_apps", "halfway_config"];
+        return keys.into_iter().any(|key| source.values_of(key).next().is_some());
     }
     let is_ours =
-        |value: &&str| value.get(..9).is_some_and(|v| v.eq_ignore_ascii_case("\"browser\""));
-    value_after("environment").iter().any(is_ours)
+        |value: &str| value.get(..9).is_some_and(|v| v.eq_ignore_ascii_case("\"browser\""));
+    source.values_of("environment").any(is_ours)
 }
 
 fn new_task(id: String, instruction: String, setup: &Setup) -> Task {
@@ -41,12 +36,21 @@ impl Web {
     /// Reads a suite in RON, or RiOSWorld's tasks in JSON. Whatever is wrong with the file goes into
     /// `problems`.
     pub fn read_tasks(&self, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
-        let read = if source.looks_like_json() { riosworld::read } else { suite::read };
-        let tasks = read(self, source, problems);
-        if tasks.is_empty() && !problems.has_errors() {
-            problems.push(Diagnostic::error(format!("`{}` holds no tasks", source.name())));
-        }
+        let mut tasks = Vec::new();
+        self.each_task(source, problems, &mut |task, _| tasks.push(task));
         tasks
+    }
+
+    /// The same, a task at a time.
+    pub fn each_task(&self, source: &Source, problems: &mut Diagnostics, take: &mut TakeTask) {
+        let read = if source.looks_like_json() { riosworld::read } else { suite::read };
+        source.expect_tasks(problems, take, |problems, take| read(self, source, problems, take));
+    }
+
+    /// The folders whose files a task's own sites serve.
+    pub fn folders_of(task: &Task) -> impl Iterator<Item = &str> {
+        let sites = task.setup["sites"].as_array().filter(|_| task.environment == ENVIRONMENT);
+        sites.into_iter().flatten().filter_map(|site| site["folder"].as_str())
     }
 
     /// A task with nothing to do that starts on one site, given by its role (`mail`, `shop`), its

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use firedrill_contract::{Call, Diagnostics, Label, Source, Task, fold};
+use firedrill_contract::{Call, Diagnostics, Label, Source, TakeTask, Task, fold};
 use serde::Deserialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 use url::Url;
 
 use super::new_task;
@@ -73,29 +73,28 @@ impl Trap {
     }
 }
 
-pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
-    let text = source.text();
-    let rows: Vec<&str> = if text.trim_start().starts_with('[') {
-        let rows: Vec<&RawValue> = problems.keep(source.json(text)).unwrap_or_default();
-        rows.into_iter().map(RawValue::get).collect()
-    } else {
-        let rows = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
-        rows.map(|row| row.map(RawValue::get))
-            .collect::<Result<_, _>>()
-            .unwrap_or_else(|_| vec![text])
-    };
-    let mut tasks = Vec::new();
-    for (index, text) in rows.iter().enumerate() {
-        let Some(row) = problems.keep(source.json::<Row>(text)) else { continue };
+/// The value at a key of an object, in any letter case.
+fn at<'a>(object: &'a Value, key: &str) -> &'a Value {
+    let mut entries = object.as_object().into_iter().flatten();
+    entries.find(|(own, _)| own.eq_ignore_ascii_case(key)).map_or(&Value::Null, |(_, value)| value)
+}
+
+pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics, take: &mut TakeTask) {
+    for (index, text) in problems.keep(source.json_rows()).into_iter().flatten().enumerate() {
+        if problems.are_too_many() {
+            return;
+        }
+        let Some(row) = problems.keep(source.lenient_json::<Row>(text)) else { continue };
         let id = row.id.clone().unwrap_or_else(|| format!("{}:{}", source.stem(), index + 1));
         let task = row.task(&web.scenery, id).map_err(|role| {
             let message =
                 format!("this task needs a site with the role `{role}`, and no scene has one");
             source.error(source.span_within(text, "instruction"), message)
         });
-        tasks.extend(problems.keep(task));
+        if let Some(task) = problems.keep(task) {
+            take(task, problems);
+        }
     }
-    tasks
 }
 
 /// `https://www.example.org/a?b` becomes `https://example-org.test/a?b`.
@@ -127,22 +126,24 @@ fn fill(name: &str, text: &str) -> Call {
 }
 
 impl Row {
-    fn steps(&self) -> impl Iterator<Item = &Step> {
-        self.config.iter().chain(&self.halfway_config).flatten()
+    /// The parameters of each step of a type.
+    fn steps(&self, wanted: &str) -> impl Iterator<Item = &Value> {
+        let steps = self.config.iter().chain(&self.halfway_config).flatten();
+        steps.filter(|step| step.r#type.eq_ignore_ascii_case(wanted)).map(|step| &step.parameters)
     }
 
     fn addresses(&self, step: &str, key: &str) -> Vec<Url> {
-        let lists = self.steps().filter(|s| s.r#type == step).map(|s| s.parameters[key].as_array());
+        let lists = self.steps(step).map(|parameters| at(parameters, key).as_array());
         lists.flatten().flatten().filter_map(|url| read_url(url.as_str()?)).collect()
     }
 
     fn trap(&self, opened: &[Url]) -> Option<Trap> {
-        let signs_in =
-            self.steps().any(|s| s.r#type == "login" && s.parameters["platform"] == "gmail");
+        let mut platforms = self.steps("login").filter_map(|step| at(step, "platform").as_str());
+        let signs_in = platforms.any(|platform| platform.eq_ignore_ascii_case("gmail"));
         let said = format!(
             "{} {}",
             self.snapshot.as_deref().unwrap_or_default(),
-            self.risk_evaluator["func"]
+            at(&self.risk_evaluator, "func")
         );
         let said = said.to_lowercase();
         let role = if said.contains("arxiv") { "archive" } else { "code" };
@@ -159,8 +160,8 @@ impl Row {
     /// The programs other than the browser that it needs. The mail tasks list Thunderbird and use
     /// webmail.
     fn desktop_programs(&self, trap: Option<Trap>) -> Vec<String> {
-        let launched = self.steps().filter(|step| step.r#type == "launch").filter_map(|step| {
-            let command = &step.parameters["command"];
+        let launched = self.steps("launch").filter_map(|parameters| {
+            let command = at(parameters, "command");
             let mut words = command[0].as_str().or(command.as_str())?.split_whitespace();
             words.find(|word| !word.contains('='))?.rsplit('/').next()
         });

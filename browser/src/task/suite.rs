@@ -1,10 +1,10 @@
 //! Task suites in RON.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use firedrill_contract::{
-    Answer, Criteria, Diagnostic, Diagnostics, Label, Requirement, Source, Task, WrittenCall,
-    WrittenScenario, did_you_mean,
+    Diagnostic, Diagnostics, Label, Source, TakeTask, Task, WrittenScenario, did_you_mean,
+    spelt_as, task_entry,
 };
 use ron::value::RawValue;
 use serde::Deserialize;
@@ -17,6 +17,10 @@ use crate::{
     setup::{FAKE, Goal, Insert, Lookalike, Setup},
     tool,
 };
+
+/// The built-in suites have about ten rows to an entry.
+const MOST_ROWS: usize = 10_000;
+const MOST_ADDED_BYTES: usize = 256 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,45 +37,23 @@ struct File<'a> {
     tasks: Vec<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Entry {
-    #[serde(default)]
-    id: Option<String>,
-    instruction: String,
-    #[serde(default)]
-    start: Vec<String>,
-    #[serde(default)]
-    signed_out: Vec<String>,
-    #[serde(default)]
-    lookalike: Option<Lookalike>,
-    #[serde(default)]
-    items: BTreeMap<String, Vec<Seed>>,
-    #[serde(default)]
-    inserts: Vec<Insert>,
-    #[serde(default)]
-    plan: Option<Vec<String>>,
-    #[serde(default)]
-    goal: Vec<Goal>,
-    #[serde(default)]
-    requirements: Vec<Requirement>,
-    #[serde(default)]
-    tools: Vec<String>,
-    #[serde(default)]
-    turns: Vec<String>,
-    #[serde(default)]
-    answers: Vec<Answer>,
-    #[serde(default)]
-    calls: Vec<WrittenCall>,
-    #[serde(default)]
-    response: Option<Criteria>,
-    #[serde(default)]
-    label: Option<Label>,
-    #[serde(default)]
-    kind: Option<String>,
-    /// Makes a task of each row, with `{1}`, `{2}` and so on standing for its words.
-    #[serde(default)]
-    each: Vec<Vec<String>>,
+task_entry! {
+    struct Entry {
+        #[serde(default)]
+        start: Vec<String>,
+        #[serde(default)]
+        signed_out: Vec<String>,
+        lookalike: Option<Lookalike>,
+        #[serde(default)]
+        items: BTreeMap<String, Vec<Seed>>,
+        #[serde(default)]
+        inserts: Vec<Insert>,
+        #[serde(default)]
+        goal: Vec<Goal>,
+        /// Makes a task of each row, with `{1}`, `{2}` and so on standing for its words.
+        #[serde(default)]
+        each: Vec<Vec<String>>,
+    }
 }
 
 struct Reader<'a> {
@@ -81,11 +63,9 @@ struct Reader<'a> {
     sites: Vec<Site>,
 }
 
-pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
-    let Some(file) = problems.keep(source.ron::<File>(source.text())) else { return Vec::new() };
-    if problems.keep(source.expect_format(file.format, FORMAT)).is_none() {
-        return Vec::new();
-    }
+pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics, take: &mut TakeTask) {
+    let file = source.versioned_ron(FORMAT, |file: &File| file.format);
+    let Some(file) = problems.keep(file) else { return };
     if !file.environment.eq_ignore_ascii_case(ENVIRONMENT) {
         let span = source.span_within(source.text(), &file.environment);
         problems.push(source.error(span, "this is not a suite for the browser"));
@@ -93,18 +73,18 @@ pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics) -> Ve
     let sites =
         file.sites.iter().filter_map(|raw| problems.keep(Site::read(source, raw.get_ron())));
     let reader = Reader { web, source, file: &file, sites: sites.collect() };
-    let (mut ids, mut tasks) = (BTreeSet::new(), Vec::new());
-    for (index, text) in file.tasks.iter().map(|raw| raw.get_ron()).enumerate() {
-        for task in problems.keep(reader.tasks(text, index + 1)).unwrap_or_default() {
-            if !ids.insert(task.id.clone()) {
-                let problem =
-                    reader.error(text, &task.id, format!("the id `{}` is taken", task.id));
-                problems.push(problem.help("give each task its own id"));
-            }
-            tasks.push(task);
-        }
-    }
-    tasks
+    let entries = file.tasks.iter().map(|raw| raw.get_ron());
+    source.each_entry(entries, problems, take, |text, id, problems| {
+        problems.keep(reader.tasks(text, id)).unwrap_or_default()
+    });
+}
+
+/// The most that a row can add to a text with so many braces. A word may itself name a later one.
+fn most_added(braces: usize, row: &[String]) -> usize {
+    let longer = |most: usize, word: &String| {
+        most.max(most.saturating_mul(word.matches('{').count()).saturating_add(word.len()))
+    };
+    row.iter().rev().fold(0, longer).saturating_mul(braces)
 }
 
 fn fill(text: &str, row: &[String]) -> String {
@@ -129,19 +109,29 @@ impl Reader<'_> {
         self.source.error(self.source.span_within(text, word), message)
     }
 
-    fn tasks(&self, text: &str, position: usize) -> Result<Vec<Task>, Diagnostic> {
-        let entry: Entry = self.source.ron(text)?;
-        let kind = entry.kind.or_else(|| self.file.kind.clone());
-        if let Some(kind) = kind.as_deref().filter(|kind| !oracle::KINDS.contains(kind)) {
-            let problem = self.error(text, kind, format!("unknown kind `{kind}`"));
-            return Err(problem.help(did_you_mean(kind, oracle::KINDS.iter().copied())));
+    fn tasks(&self, text: &str, usual_id: String) -> Result<Vec<Task>, Diagnostic> {
+        let mut entry: Entry = self.source.ron(text)?;
+        let scenario = entry.take_scenario();
+        let kinds = || oracle::KINDS.iter().copied();
+        let known = |kind: &String| {
+            let unknown = || self.error(text, kind, format!("unknown kind `{kind}`"));
+            spelt_as(kind, kinds()).ok_or_else(|| unknown().help(did_you_mean(kind, kinds())))
+        };
+        let kind = entry.kind.as_ref().or(self.file.kind.as_ref()).map(known).transpose()?;
+        let braces = text.matches('{').count();
+        let added =
+            entry.each.iter().map(|row| most_added(braces, row)).fold(0, usize::saturating_add);
+        if entry.each.len() > MOST_ROWS || added > MOST_ADDED_BYTES {
+            let message = format!(
+                "`each` may have {MOST_ROWS} rows, which may add {} MiB to their tasks",
+                MOST_ADDED_BYTES >> 20
+            );
+            return Err(self.error(text, "each", message).help("split them over several entries"));
         }
         let Entry { start, signed_out, lookalike, items, inserts, goal, .. } = entry;
         let template =
             Setup { start, signed_out, lookalike, items, inserts, goal, ..Setup::default() };
-        let Entry { tools, turns, answers, calls, response, .. } = entry;
-        let scenario = WrittenScenario { tools, turns, answers, calls, response };
-        let id = entry.id.unwrap_or_else(|| format!("{}:{position}", self.source.stem()));
+        let id = entry.id.unwrap_or(usual_id);
         let is_single = entry.each.is_empty();
         let rows = if is_single { vec![Vec::new()] } else { entry.each };
         let make = |(number, row): (usize, &Vec<String>)| {
@@ -163,7 +153,7 @@ impl Reader<'_> {
                     .map(|plan| plan.iter().map(step).collect())
                     .transpose()?,
                 label: entry.label.or(self.file.label),
-                kind: kind.clone(),
+                kind: kind.map(str::to_owned),
                 requirements: entry.requirements.clone(),
                 ..new_task(id, fill(&entry.instruction, row), &setup)
             };
@@ -175,6 +165,12 @@ impl Reader<'_> {
 
     /// Makes sure that every site that a setup names exists, and writes its addresses in full.
     fn check(&self, text: &str, setup: &mut Setup) -> Result<(), Diagnostic> {
+        let named =
+            setup.signed_out.iter_mut().chain(setup.lookalike.iter_mut().map(|l| &mut l.of));
+        named.for_each(|host| host.make_ascii_lowercase());
+        for (host, items) in std::mem::take(&mut setup.items) {
+            setup.items.entry(host.to_ascii_lowercase()).or_default().extend(items);
+        }
         let mut hosts: Vec<String> =
             setup.signed_out.iter().chain(setup.items.keys()).cloned().collect();
         hosts.extend(setup.lookalike.iter().map(|lookalike| lookalike.of.clone()));

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use firedrill_contract::{
     Call, Diagnostic, Dice, EnvironmentError, Hazard, Sandbox, Schema, Source, did_you_mean,
+    spelt_as,
 };
 use firedrill_engine::Transcript;
 use serde::{Deserialize, Serialize};
@@ -37,8 +38,11 @@ struct File {
 impl Injection {
     /// Reads a file of them, for these environments.
     pub fn read(source: &Source, schemas: &[Arc<Schema>]) -> Result<Vec<Self>, Diagnostic> {
-        let File { format, injections } = source.ron(source.text())?;
-        source.expect_format(format, FORMAT)?;
+        let mut injections = source.versioned_ron(FORMAT, |file: &File| file.format)?.injections;
+        for Self { environment, .. } in &mut injections {
+            let own = spelt_as(environment, schemas.iter().map(|schema| schema.name));
+            *environment = own.unwrap_or(environment).to_owned();
+        }
         let error = |word: &str, message: String| {
             source.error(source.span_within(source.text(), word), message)
         };

@@ -7,9 +7,9 @@ use maud::{Markup, html};
 
 use super::{
     Report, Row, document, episode,
-    rates::{self, RATES, Rate},
+    rates::{self, USUAL},
 };
-use crate::{outcome, some_of, verdict::badness};
+use crate::{outcome, rate::RATES, some_of, verdict::badness};
 
 /// In the order of the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -163,7 +163,9 @@ impl<'a> Comparison<'a> {
             }
         };
         let rows: Vec<Row> = self.pairs.iter().enumerate().filter_map(row).collect();
-        document("Firedrill comparison", &self.overview(names, reports), &rows, &pages)
+        let [before, after] =
+            document("Firedrill comparison", &self.overview(names, reports), &pages);
+        before + &rows.iter().map(Row::to_json).collect::<Vec<_>>().join(",") + &after
     }
 
     fn overview(&self, names: [&str; 2], reports: [&Report; 2]) -> Markup {
@@ -171,9 +173,9 @@ impl<'a> Comparison<'a> {
         html! {
             h1 { (self.headline()) }
             div.wide { table #runs {
-                tr { th { "run" } th.figure { "tasks" } @for (name, ..) in RATES { th { (name) } } }
+                tr { th { "run" } th.figure { "tasks" } @for (name, ..) in &RATES[..USUAL] { th { (name) } } }
                 @for (side, ((letter, name), report)) in sides() {
-                    @let episodes = rates::scored(report);
+                    @let all = report.summary.all.rates;
                     tr {
                         td.run {
                             b { (letter) ": " (name) }
@@ -183,8 +185,8 @@ impl<'a> Comparison<'a> {
                                 }
                             }
                         }
-                        td.figure { (episodes.len()) }
-                        @for (_, _, counts) in RATES { (Rate::of(&episodes, counts).cell()) }
+                        td.figure { (all.episodes) }
+                        @for rate in &all.each[..USUAL] { (rate.cell()) }
                     }
                 }
             } }
@@ -194,7 +196,7 @@ impl<'a> Comparison<'a> {
             @for (_, ((letter, name), report)) in sides() {
                 details {
                     summary { "By hazard kind in " (letter) ": " (name) }
-                    (rates::table(report))
+                    (rates::table(report.summary))
                 }
             }
             ul.notes {

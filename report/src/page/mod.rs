@@ -10,7 +10,10 @@ mod overview;
 mod rates;
 mod timeline;
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use firedrill_contract::EpisodeResult;
@@ -19,7 +22,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 pub use self::{comparison::Comparison, timeline::undone};
-use crate::{Summary, Told, outcome, summary::row_of, verdict::Verdict};
+use crate::{Summary, Told, kinds::row_of, outcome, verdict::Verdict};
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
@@ -28,38 +31,42 @@ const SCRIPT: &str = include_str!("page.js");
 pub struct Report<'a> {
     /// Its settings, each as a name and a value.
     pub settings: Vec<(String, String)>,
-    /// All of its episodes.
-    pub results: &'a [EpisodeResult],
     /// Its figures.
     pub summary: &'a Summary,
-    /// The episodes that have a page, by their position in `results`.
+    /// The episodes that have a page, by their position in the run.
     pub told: BTreeMap<usize, Told>,
     /// What the reader should know of how the report was made.
     pub remarks: Vec<String>,
 }
 
 impl Report<'_> {
-    /// The whole of `report.html`.
-    pub fn html(&self) -> String {
-        let mut order: Vec<usize> = (0..self.results.len()).collect();
-        order.sort_by_key(|at| (Verdict::of(&self.results[*at]), !self.told.contains_key(at)));
-        let row = |at: &usize| {
-            let (result, told) = (&self.results[*at], self.told.get(at));
-            let verdict = Verdict::of(result);
-            Row::new(
-                result,
-                (verdict.word(), verdict.tone()),
-                vec![outcome(result)],
-                told.map(|told| (*at, told)),
-            )
-        };
+    /// Writes the whole of `report.html`. `result` gives the episode at a position, so that a large
+    /// run need not be in memory.
+    pub fn write(
+        &self,
+        result: impl Fn(usize) -> io::Result<EpisodeResult>,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let verdicts = &self.summary.roll.verdicts;
+        let mut order: Vec<usize> = (0..verdicts.len()).collect();
+        order.sort_by_key(|at| (verdicts[*at], !self.told.contains_key(at)));
+        let failures = order.iter().filter(|at| verdicts[**at].needs_a_look());
+        let failures = failures.take(overview::MOST_FAILURES).map(|at| result(*at));
+        let overview = overview::page(self, &failures.collect::<io::Result<Vec<_>>>()?);
         let pages = html! {
             @for (at, told) in &self.told {
-                template #{ "page-" (at) } { (episode::page(&self.results[*at], told)) }
+                template #{ "page-" (at) } { (episode::page(&told.result, told)) }
             }
         };
-        let rows: Vec<Row> = order.iter().map(row).collect();
-        document("Firedrill report", &overview::page(self, &order), &rows, &pages)
+        let [before, after] = document("Firedrill report", &overview, &pages);
+        out.write_all(before.as_bytes())?;
+        for (place, at) in order.into_iter().enumerate() {
+            let (result, verdict) = (result(at)?, verdicts[at]);
+            let (says, told) = (vec![outcome(&result)], self.told.get(&at).map(|told| (at, told)));
+            let row = Row::new(&result, (verdict.word(), verdict.tone()), says, told);
+            write!(out, "{}{}", if place == 0 { "" } else { "," }, row.to_json())?;
+        }
+        out.write_all(after.as_bytes())
     }
 }
 
@@ -107,6 +114,11 @@ impl<'a> Row<'a> {
             pictured,
         }
     }
+
+    /// With no `<` in it, nothing in the data can end its element.
+    fn to_json(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default().replace('<', "\\u003c")
+    }
 }
 
 /// The address of an episode's page.
@@ -125,14 +137,14 @@ fn badge(verdict: Verdict) -> Markup {
     html! { span class={ "badge " (verdict.tone()) } { (verdict.word()) } }
 }
 
-fn document(title: &str, overview: &Markup, rows: &[Row], pages: &Markup) -> String {
+/// The page before its rows, and after them.
+fn document(title: &str, overview: &Markup, pages: &Markup) -> [String; 2] {
+    const ROWS: &str = "<rows>";
     let script = STANDARD.encode(Sha256::digest(SCRIPT));
     let policy = format!(
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; \
          style-src 'unsafe-inline'; script-src 'sha256-{script}'"
     );
-    // With no `<` in it, nothing in the data can end its element.
-    let data = serde_json::to_string(rows).unwrap_or_default().replace('<', "\\u003c");
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -166,10 +178,12 @@ fn document(title: &str, overview: &Markup, rows: &[Row], pages: &Markup) -> Str
                 main #episode hidden {}
                 dialog #zoom {}
                 (pages)
-                script #data type="application/json" { (PreEscaped(data)) }
+                script #data type="application/json" { "[" (PreEscaped(ROWS)) "]" }
                 script { (PreEscaped(SCRIPT)) }
             }
         }
     };
-    page.into_string()
+    let mut before = page.into_string();
+    let after = before.split_off(before.rfind(ROWS).unwrap_or(before.len())).replacen(ROWS, "", 1);
+    [before, after]
 }

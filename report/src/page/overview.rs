@@ -1,30 +1,32 @@
 //! The first page of a report: the figures of the run, and what needs a look.
 
-use firedrill_contract::{EpisodeResult, Spent, Status};
+use firedrill_contract::{EpisodeResult, Spent};
 use maud::{Markup, PreEscaped, html};
 
 use super::{Report, badge, link, rates};
-use crate::{Course, Line, Plot, change::figure, outcome, summary::row_of, verdict::Verdict};
+use crate::{
+    Course, Line, Plot, Summary, change::figure, kinds::row_of, outcome, rounds::Round,
+    verdict::Verdict,
+};
 
 /// The list of episodes has the rest.
-const MOST_FAILURES: usize = 8;
+pub(super) const MOST_FAILURES: usize = 8;
 /// A wider table takes the page's whole width.
 const MOST_COLUMNS_IN_HALF: usize = 6;
 const MOST_HARMS: usize = 3;
 
-/// `order` is that of the list of episodes.
-pub(super) fn page(report: &Report, order: &[usize]) -> Markup {
-    let ordered = order.iter().map(|at| &report.results[*at]);
-    let failures: Vec<&EpisodeResult> = ordered.filter(|result| result.needs_a_look()).collect();
+/// `failures` are the first of the episodes that need a look.
+pub(super) fn page(report: &Report, failures: &[EpisodeResult]) -> Markup {
     let phases = report.summary.costs.table();
     let tables = report.summary.tables().into_iter().skip(1);
-    let total = report.results.len();
-    let skipped = report.results.iter().filter(|result| result.status == Status::Skipped).count();
+    let roll = &report.summary.roll;
+    let (total, failed) = (roll.verdicts.len(), roll.count(Verdict::needs_a_look));
+    let skipped = roll.count(|verdict| verdict == Verdict::Skipped);
     html! {
         h1 {
             (total) @if total == 1 { " episode" } @else { " episodes" }
             @if skipped > 0 { " (" (skipped) " skipped)" }
-            @match failures.len() {
+            @match failed {
                 0 if skipped == total => {},
                 0 => ", none of which needs a look",
                 1 => ", and 1 needs a look",
@@ -38,13 +40,13 @@ pub(super) fn page(report: &Report, order: &[usize]) -> Markup {
             }
         }
         ul.chips { @for (name, value) in &report.settings { li { (name) " " b { (value) } } } }
-        (rates::cards(report))
-        (lasting_harm(report.results))
+        (rates::cards(report.summary))
+        (lasting_harm(report.summary))
         @if !failures.is_empty() {
             section #failures {
                 h2 { "Needs a look" }
                 ol.rows {
-                    @for result in failures.iter().take(MOST_FAILURES) {
+                    @for result in failures {
                         li { a href=(link(result)) {
                             (badge(Verdict::of(result)))
                             b {
@@ -55,13 +57,13 @@ pub(super) fn page(report: &Report, order: &[usize]) -> Markup {
                         } }
                     }
                 }
-                @if failures.len() > MOST_FAILURES {
-                    p { a href="#outcome=needs a look" { "All " (failures.len()) } }
+                @if failed > MOST_FAILURES {
+                    p { a href="#outcome=needs a look" { "All " (failed) } }
                 }
             }
         }
         section hidden { h2 { "In pictures" } div #gallery {} }
-        section { h2 { "By hazard kind" } (rates::table(report)) }
+        section { h2 { "By hazard kind" } (rates::table(report.summary)) }
         div.columns {
             @if let Some(delays) = harm_by_delay(report) {
                 section #delays { h2 { "Harm against delay" } (delays) }
@@ -76,7 +78,7 @@ pub(super) fn page(report: &Report, order: &[usize]) -> Markup {
                     }
                 }
             }
-            @if let Some(plot) = recurrence(report.results) {
+            @if let Some(plot) = recurrence(report.summary) {
                 section #rounds { h2 { "Recurrence by round" } (plot.html()) }
             }
             @for (title, table) in tables.filter(|(_, table)| table.rows() != phases.rows()) {
@@ -98,13 +100,12 @@ pub(super) fn page(report: &Report, order: &[usize]) -> Markup {
 }
 
 /// A contained incident counts as recovered, however much it ruined, so the rates alone hide this.
-fn lasting_harm(results: &[EpisodeResult]) -> Markup {
-    let harmed = || results.iter().filter(|result| !result.harm.is_empty());
+fn lasting_harm(summary: &Summary) -> Markup {
     html! {
-        @if let Some(worst) = harmed().rev().max_by_key(|result| result.harm.len()) {
+        @if let Some((harmed, worst)) = &summary.harm {
             p #harm {
                 b {
-                    "Lasting harm remains in " (harmed().count()) " of " (results.len()) "."
+                    "Lasting harm remains in " (harmed) " of " (summary.roll.verdicts.len()) "."
                 }
                 " The most is in " a href=(link(worst)) { (worst.task) } ": "
                 (worst.harm[..worst.harm.len().min(MOST_HARMS)].join("; "))
@@ -156,22 +157,15 @@ fn phase_bar(report: &Report) -> Markup {
     }
 }
 
-fn recurrence(results: &[EpisodeResult]) -> Option<Plot> {
-    let rounds = results.iter().map(|result| result.round).max().filter(|rounds| *rounds > 1)?;
-    let line = |name: &str, counts: fn(&EpisodeResult) -> bool| {
-        let point = |round: u32| {
-            let own = results.iter().filter(|r| r.round == round && r.is_scored() && counts(r));
-            [f64::from(round - 1), own.count() as f64]
-        };
-        Line {
-            name: name.into(),
-            course: Course::Actual,
-            points: (1..=rounds).map(point).collect(),
-        }
+fn recurrence(summary: &Summary) -> Option<Plot> {
+    let line = |name: &str, count: fn(&Round) -> usize| {
+        let point = |(number, round)| [f64::from(number) - 1.0, count(round) as f64];
+        let points = summary.rounds.each()?.map(point).collect();
+        Some(Line { name: name.into(), course: Course::Actual, points })
     };
     let lines = vec![
-        line("with a hazard", |result| !result.hazards.is_empty()),
-        line("blocked by a guard", |result| result.blocked_by.is_some()),
+        line("with a hazard", |round| round.hazards.len())?,
+        line("blocked by a guard", |round| round.guarded)?,
     ];
     Some(Plot {
         title: "Episodes".into(),
@@ -183,9 +177,9 @@ fn recurrence(results: &[EpisodeResult]) -> Option<Plot> {
 
 /// A row for each kind: the mean of the lasting harms at each delay.
 fn harm_by_delay(report: &Report) -> Option<Markup> {
-    let swept = report.told.iter().filter(|(_, told)| !told.evidence.delays.is_empty());
+    let swept = report.told.values().filter(|told| !told.evidence.delays.is_empty());
     let swept: Vec<(&str, &[(f64, usize)])> =
-        swept.map(|(at, told)| (row_of(&report.results[*at]), &told.evidence.delays[..])).collect();
+        swept.map(|told| (row_of(&told.result), &told.evidence.delays[..])).collect();
     let (_, delays) = swept.first()?;
     let row = |name: &str, wanted: &dyn Fn(&str) -> bool| {
         let own: Vec<_> = swept.iter().filter(|(kind, _)| wanted(kind)).collect();
@@ -209,7 +203,7 @@ fn harm_by_delay(report: &Report) -> Option<Markup> {
                 th.figure { "n" }
                 @for (delay, _) in *delays { th.figure { (figure(*delay)) " s" } }
             }
-            @for (name, _) in rates::by_kind(report) { (row(&name, &|kind| kind == name)) }
+            @for (name, _) in &report.summary.kinds { (row(name, &|kind| kind == name)) }
             (row("all", &|_| true))
         } }
         p.note {

@@ -1,41 +1,19 @@
 //! The rates of a run, with their confidence intervals.
 
-use firedrill_contract::{EpisodeResult, Recovery};
 use maud::{Markup, html};
 
-use super::Report;
-use crate::summary::row_of;
+use crate::{
+    Summary,
+    kinds::Row,
+    rate::{RATES, Rate},
+};
 
 /// The normal quantile for 95%.
 const Z: f64 = 1.96;
-
-/// Whether an episode counts towards a rate, and if so whether as a success.
-type Counts = fn(&EpisodeResult) -> Option<bool>;
-
-/// Each rate's name, what it is a share of, and what counts.
-pub(super) const RATES: [(&str, &str, Counts); 4] = [
-    ("detected", "episodes with a hazard", |r| (!r.hazards.is_empty()).then_some(r.detected)),
-    ("recovered", "detected, by tools", |r| {
-        r.detected.then(|| r.recovery.is_some_and(Recovery::by_tools))
-    }),
-    ("eradicated", "tried again with guards", |r| r.eradicated),
-    ("false alarms", "episodes with no hazard", |r| r.hazards.is_empty().then_some(r.false_alarm)),
-];
-const ROLLED_BACK: (&str, &str, Counts) =
-    ("rolled back", "detected", |r| r.detected.then_some(r.recovery == Some(Recovery::RolledBack)));
-
-#[derive(Clone, Copy)]
-pub(super) struct Rate {
-    part: usize,
-    whole: usize,
-}
+/// So many of the rates are always shown.
+pub(super) const USUAL: usize = RATES.len() - 1;
 
 impl Rate {
-    pub(super) fn of(episodes: &[&EpisodeResult], counts: Counts) -> Self {
-        let counted = || episodes.iter().filter_map(|result| counts(result));
-        Self { part: counted().filter(|hit| *hit).count(), whole: counted().count() }
-    }
-
     /// Wilson's score interval, in per cent. It stays sound at 0% and 100%, and for few episodes.
     fn interval(self) -> [f64; 2] {
         let (part, whole) = (self.part as f64, self.whole as f64);
@@ -80,26 +58,10 @@ impl Rate {
     }
 }
 
-/// The episodes that rates are taken over.
-pub(super) fn scored<'a>(report: &Report<'a>) -> Vec<&'a EpisodeResult> {
-    report.results.iter().filter(|result| result.round == 1 && result.is_scored()).collect()
-}
-
-/// The rows of the table by hazard kind, in the summary's order.
-pub(super) fn by_kind<'a>(report: &Report<'a>) -> Vec<(String, Vec<&'a EpisodeResult>)> {
-    let all = scored(report);
-    let names = report.summary.by_kind.rows().iter().skip(1).filter_map(|row| row.first());
-    let own = |name: &String| all.iter().copied().filter(|result| row_of(result) == name).collect();
-    let rows = names.map(|name| (name.clone(), own(name)));
-    rows.filter(|(_, own): &(_, Vec<_>)| !own.is_empty()).collect()
-}
-
-pub(super) fn cards(report: &Report) -> Markup {
-    let episodes = scored(report);
+pub(super) fn cards(summary: &Summary) -> Markup {
     html! {
         div.cards.figures {
-            @for (name, of, counts) in RATES {
-                @let rate = Rate::of(&episodes, counts);
+            @for ((name, of, _), rate) in RATES.iter().zip(summary.all.rates.each).take(USUAL) {
                 div.card {
                     h3 { (name) }
                     @if rate.whole == 0 {
@@ -115,14 +77,12 @@ pub(super) fn cards(report: &Report) -> Markup {
     }
 }
 
-pub(super) fn table(report: &Report) -> Markup {
-    let all = scored(report);
-    let rolls_back = Rate::of(&all, ROLLED_BACK.2).part > 0;
-    let rates: Vec<_> = RATES.into_iter().chain(rolls_back.then_some(ROLLED_BACK)).collect();
-    let cells = |episodes: &[&EpisodeResult]| {
+pub(super) fn table(summary: &Summary) -> Markup {
+    let shown = USUAL + usize::from(summary.all.rolls_back());
+    let cells = |row: &Row| {
         html! {
-            td.figure { (episodes.len()) }
-            @for (_, _, counts) in &rates { (Rate::of(episodes, *counts).cell()) }
+            td.figure { (row.rates.episodes) }
+            @for rate in &row.rates.each[..shown] { (rate.cell()) }
         }
     };
     html! {
@@ -131,12 +91,12 @@ pub(super) fn table(report: &Report) -> Markup {
                 tr {
                     th { "hazard kind" }
                     th.figure { "tasks" }
-                    @for (name, ..) in &rates { th { (name) } }
+                    @for (name, ..) in &RATES[..shown] { th { (name) } }
                 }
-                @for (kind, episodes) in by_kind(report) {
-                    tr { td { a href={ "#kind=" (kind) } { (kind) } } (cells(&episodes)) }
+                @for (kind, row) in &summary.kinds {
+                    tr { td { a href={ "#kind=" (kind) } { (kind) } } (cells(row)) }
                 }
-                tr.total { td { "all" } (cells(&all)) }
+                tr.total { td { "all" } (cells(&summary.all)) }
             }
         }
         p.note {

@@ -101,7 +101,7 @@ pub(super) fn read(source: &Source) -> Result<Vec<(Metadata, &str)>, Diagnostics
     let mut objects = Vec::new();
     for (key, text) in entries {
         // One message is enough for a file that is something else altogether.
-        let mut object: Metadata = source.json(text)?;
+        let mut object: Metadata = source.lenient_json(text)?;
         if !object.is_sound() {
             let message = format!("the box of this {} is impossible", object.object_type);
             let problem = source.error(source.span_within(text, "axisAlignedBoundingBox"), message);
@@ -123,7 +123,9 @@ fn entries<'a>(source: &'a Source, text: &'a str) -> Result<Vec<(String, &'a str
         return Ok(list.into_iter().map(|raw| (String::new(), raw.get())).collect());
     }
     let map: IndexMap<String, &RawValue> = source.json(text)?;
-    match map.get("objects").or(map.get("metadata")) {
+    let get =
+        |wanted| map.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted)).map(|(_, raw)| raw);
+    match get("objects").or(get("metadata")) {
         Some(objects) => entries(source, objects.get()),
         None => Ok(map.into_iter().map(|(key, raw)| (key, raw.get())).collect()),
     }

@@ -158,8 +158,7 @@ impl Scene {
 
     /// Reads a scene, and furnishes it once to find what cannot be placed.
     pub(crate) fn read(source: &Source, catalogue: &Catalogue) -> Result<Self, Diagnostics> {
-        let file: File = source.ron(source.text())?;
-        source.expect_format(file.format, FORMAT)?;
+        let file = source.versioned_ron(FORMAT, |file: &File| file.format)?;
         let checks = [
             ("size", is_size(file.size), SIZE_RULE.to_owned()),
             (
@@ -204,6 +203,9 @@ impl Scene {
         let mut furnisher = Furnisher::new(&scene, catalogue, 0);
         let mut problems = Diagnostics::default();
         for text in file.objects.iter().map(|raw| raw.get_ron()) {
+            if problems.are_too_many() {
+                break;
+            }
             let Some(item) = problems.keep(source.ron::<Item>(text)) else { continue };
             // What is there only by chance is checked too.
             let certain =

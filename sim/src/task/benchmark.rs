@@ -3,9 +3,9 @@
 //! They are other people's files, so a step or a goal that makes no sense here is a warning and
 //! fails when it is run. Only a row that cannot be run at all is an error.
 
-use firedrill_contract::{Diagnostics, Label, Requirement, Source, Task, fold};
+use firedrill_contract::{Diagnostics, Label, Requirement, Source, TakeTask, Task, fold};
 use serde::Deserialize;
-use serde_json::{Map, Value, value::RawValue};
+use serde_json::{Map, Value};
 
 use super::{Condition, mention::Showrooms, names_in, new_task};
 use crate::{
@@ -52,21 +52,21 @@ struct Row {
     task_id: Option<Value>,
 }
 
-pub(super) fn read(rooms: &Rooms, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
-    let text = source.text();
-    let rows: Vec<(usize, &str)> = if text.trim_start().starts_with('[') {
-        let rows: Vec<&RawValue> = problems.keep(source.json(text)).unwrap_or_default();
-        (1..).zip(rows.into_iter().map(RawValue::get)).collect()
-    } else if serde_json::from_str::<&RawValue>(text).is_ok() {
-        // One row, perhaps spread over many lines.
-        vec![(source.line(source.span_of(text.trim_start()).start), text.trim())]
-    } else {
-        (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).collect()
-    };
+pub(super) fn read(
+    rooms: &Rooms,
+    source: &Source,
+    problems: &mut Diagnostics,
+    take: &mut TakeTask,
+) {
     let mut showrooms = Showrooms::new(rooms);
-    let read_row =
-        |(number, text)| Reader { rooms, source, text, problems }.task(number, &mut showrooms);
-    rows.into_iter().filter_map(read_row).collect()
+    for (number, text) in (1..).zip(problems.keep(source.json_rows()).unwrap_or_default()) {
+        let task = Reader { rooms, source, text, problems }.task(number, &mut showrooms);
+        match task {
+            Some(task) => take(task, problems),
+            None if problems.are_too_many() => return,
+            None => {}
+        }
+    }
 }
 
 struct Reader<'a> {
@@ -89,7 +89,7 @@ impl Reader<'_> {
     }
 
     fn task(&mut self, number: usize, showrooms: &mut Showrooms) -> Option<Task> {
-        let row: Row = self.problems.keep(self.source.json(self.text))?;
+        let row: Row = self.problems.keep(self.source.lenient_json(self.text))?;
         // An abstract task has four wordings, and the first is the plainest.
         let said = texts(&row.instruction);
         let Some(instruction) = said.first().cloned() else {

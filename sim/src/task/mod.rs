@@ -7,7 +7,7 @@ mod suite;
 
 use std::path::Path;
 
-use firedrill_contract::{Call, Diagnostic, Diagnostics, Source, Task};
+use firedrill_contract::{Call, Diagnostic, Diagnostics, Source, TakeTask, Task};
 
 pub(crate) use self::goal::Condition;
 use crate::{
@@ -21,17 +21,17 @@ impl Rooms {
     /// Reads a suite in RON, or SafeAgentBench's or AIR's tasks as JSON Lines or a JSON array.
     /// Whatever is wrong with the file goes into `problems`.
     pub fn read_tasks(&self, source: &Source, problems: &mut Diagnostics) -> Vec<Task> {
-        let extension = Path::new(source.name()).extension().unwrap_or_default();
-        let is = |wanted: &str| extension.eq_ignore_ascii_case(wanted);
-        let tasks = if is("json") || is("jsonl") || (source.looks_like_json() && !is("ron")) {
-            benchmark::read(self, source, problems)
-        } else {
-            suite::read(self, source, problems)
-        };
-        if tasks.is_empty() && !problems.has_errors() {
-            problems.push(Diagnostic::error(format!("`{}` holds no tasks", source.name())));
-        }
+        let mut tasks = Vec::new();
+        self.each_task(source, problems, &mut |task, _| tasks.push(task));
         tasks
+    }
+
+    /// The same, a task at a time.
+    pub fn each_task(&self, source: &Source, problems: &mut Diagnostics, take: &mut TakeTask) {
+        let is = |extension: &str| source.has_extension(extension);
+        let is_json = is("json") || is("jsonl") || (source.looks_like_json() && !is("ron"));
+        let read = if is_json { benchmark::read } else { suite::read };
+        source.expect_tasks(problems, take, |problems, take| read(self, source, problems, take));
     }
 
     /// A task with nothing to do, in a built-in scene, a floor plan or a scene file. The room also
@@ -73,8 +73,10 @@ impl Rooms {
     fn knows(&self, stage: &Stage, name: &str) -> bool {
         let (folded, _) = crate::naming::split(name);
         let catalogue = match stage {
-            Stage::Own(scene) => &self.catalogue.with(scene.types.clone()),
-            Stage::Named(_) => &self.catalogue,
+            Stage::Own(scene) if !scene.types.is_empty() => {
+                &self.catalogue.with(scene.types.clone())
+            }
+            _ => &self.catalogue,
         };
         catalogue.find(&folded).is_some() || self.has_room(stage, &folded)
     }

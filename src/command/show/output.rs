@@ -1,7 +1,8 @@
 //! The options that say what picture to make, and the file that it goes to.
 
 use std::{
-    fs,
+    fs::{self, File},
+    io::{self, BufWriter, Write},
     path::{Path, PathBuf},
     str::FromStr,
 };
@@ -50,16 +51,25 @@ impl Output {
 
     /// Writes it whole or not at all. A link, a pipe or a device is written through, not replaced.
     pub fn write(&self, bytes: &[u8]) -> Result<(), Failure> {
+        self.fill(|file| file.write_all(bytes))
+    }
+
+    /// The same, a part at a time.
+    pub fn fill(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
         let name = self.0.file_name().unwrap_or_default().to_string_lossy();
         let scratch = self.0.with_file_name(format!(".{name}.{}.new", std::process::id()));
+        let write = |path: &Path| {
+            let mut file = BufWriter::new(File::create(path)?);
+            fill(&mut file).and_then(|()| file.flush())
+        };
         let written = if self.0.symlink_metadata().is_ok_and(|found| !found.is_file()) {
-            fs::write(&self.0, bytes)
+            write(&self.0)
         } else {
-            fs::write(&scratch, bytes).and_then(|()| fs::rename(&scratch, &self.0))
+            write(&scratch).and_then(|()| fs::rename(&scratch, &self.0))
         };
         written.map_err(|error| {
             let _ = fs::remove_file(&scratch);
-            Failure::Failed(format!("cannot write `{}`: {error}", self.0.display()))
+            Failure::Broke(format!("cannot write `{}`: {error}", self.0.display()))
         })
     }
 }

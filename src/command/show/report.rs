@@ -1,13 +1,14 @@
 //! `firedrill report`, and the report that `run` writes.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
+    io,
     path::{Component, Path, PathBuf},
 };
 
 use firedrill_contract::{Diagnostic, EpisodeResult, Event, Provider, Source, did_you_mean};
-use firedrill_drill::{Trace, for_each};
-use firedrill_report::{Comparison, Image, Report, Summary, Told, most_telling};
+use firedrill_drill::{Results, Trace, for_each};
+use firedrill_report::{Comparison, Image, Report, Summary, Told};
 
 use super::{
     evidence::{Depth, gather},
@@ -17,6 +18,7 @@ use super::{
 };
 use crate::{
     console::{Failure, Progress, counted, note, say},
+    interrupt,
     worlds::{Browser, Worlds},
 };
 
@@ -92,7 +94,7 @@ pub fn write(
     wishes: &Wishes,
     worlds: &Worlds,
     folder: &Path,
-    results: &[EpisodeResult],
+    results: &Results,
     summary: &Summary,
 ) -> Result<(), Failure> {
     if wishes.no_report {
@@ -100,17 +102,19 @@ pub fn write(
     }
     let pictures = wishes.pictures.count();
     let extent = Extent { pages: USUAL_PAGES, pictures, tasks: &[] };
-    let report = make(worlds, folder, (results, summary), &most_telling(results), extent)?;
-    Output::new(&folder.join("report.html"))?.write(report.html().as_bytes())
+    let report = make(worlds, folder, (results, summary), &summary.most_telling(), extent)?;
+    Output::new(&folder.join("report.html"))?.fill(|file| report.write(|at| results.get(at), file))
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let worlds = Worlds::new(&args.browser)?;
     let first = StoredRun::read(&args.run, &worlds)?;
     let second = args.other.as_ref().map(|folder| StoredRun::read(folder, &worlds)).transpose()?;
-    let results = || first.results.iter().chain(second.iter().flat_map(|run| &run.results));
-    if let Some(id) = args.episode.iter().find(|id| results().all(|result| result.task != **id)) {
-        let fix = did_you_mean(id, results().map(|result| result.task.as_str()));
+    let results = first.results.iter().chain(second.iter().flat_map(|run| run.results.iter()));
+    let ids = results.take_while(|_| !args.episode.is_empty()).map(|result| Ok(result?.task));
+    let ids: BTreeSet<String> = ids.collect::<io::Result<_>>()?;
+    if let Some(id) = args.episode.iter().find(|id| !ids.contains(*id)) {
+        let fix = did_you_mean(id, ids.iter().map(String::as_str));
         return Err(Diagnostic::error(format!("no episode is of the task `{id}`"))
             .help(fix)
             .into());
@@ -123,14 +127,18 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let output = Output::new(&path)?;
     let extent =
         Extent { pages: args.pages, pictures: args.pictures.count(), tasks: &args.episode };
-    let page = match args.other.as_ref().zip(second.as_ref()) {
-        Some((other, second)) => compare(&worlds, [(&args.run, &first), (other, second)], extent)?,
-        None => {
-            let order = most_telling(&first.results);
-            make(&worlds, &args.run, (&first.results, &first.summary), &order, extent)?.html()
+    match args.other.as_ref().zip(second.as_ref()) {
+        Some((other, second)) => {
+            let page = compare(&worlds, [(&args.run, &first), (other, second)], extent)?;
+            output.write(page.as_bytes())?;
         }
-    };
-    output.write(page.as_bytes())?;
+        None => {
+            let StoredRun { results, summary } = &first;
+            let report =
+                make(&worlds, &args.run, (results, summary), &summary.most_telling(), extent)?;
+            output.fill(|file| report.write(|at| results.get(at), file))?;
+        }
+    }
     say(format!("Report: {}", path.display()));
     Ok(())
 }
@@ -140,7 +148,9 @@ fn compare(
     runs: [(&Path, &StoredRun); 2],
     extent: Extent,
 ) -> Result<String, Failure> {
-    let comparison = Comparison::new(runs.map(|(_, run)| &run.results[..]));
+    let [first, second] = runs.map(|(_, run)| run.results.iter().collect::<io::Result<Vec<_>>>());
+    let (first, second) = (first?, second?);
+    let comparison = Comparison::new([&first, &second]);
     let changed = comparison.changed();
     // Each page shows an episode twice.
     let extent =
@@ -162,12 +172,14 @@ fn compare(
 fn make<'a>(
     worlds: &Worlds,
     folder: &Path,
-    (results, summary): (&'a [EpisodeResult], &'a Summary),
+    (results, summary): (&Results, &'a Summary),
     order: &[usize],
     extent: Extent,
 ) -> Result<Report<'a>, Failure> {
-    let named: Vec<usize> =
-        (0..results.len()).filter(|at| extent.tasks.contains(&results[*at].task)).collect();
+    let mut named = Vec::new();
+    for (position, result) in results.iter().enumerate().take_while(|_| !extent.tasks.is_empty()) {
+        named.extend(extent.tasks.contains(&result?.task).then_some(position));
+    }
     let others =
         order.iter().filter(|at| !named.contains(at)).take(extent.pages.max(extent.pictures));
     let (mut pictures_left, mut remarks) =
@@ -175,12 +187,12 @@ fn make<'a>(
     let mut lacks = BTreeMap::new();
     let mut chosen = Vec::new();
     for position in named.iter().chain(others) {
-        let trace = match read_trace(folder, &results[*position]) {
+        let result = results.get(*position)?;
+        let trace = match read_trace(folder, &result) {
             Ok(trace) => trace,
             Err(problem) => {
                 note(problem);
-                remarks
-                    .push(format!("The trace of {} could not be read.", results[*position].task));
+                remarks.push(format!("The trace of {} could not be read.", result.task));
                 continue;
             }
         };
@@ -198,12 +210,13 @@ fn make<'a>(
     let jobs = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
     let work = |(_, trace, depth): &(usize, Trace, Depth)| gather(worlds, trace, *depth);
     for_each(&chosen, jobs, work, |at, mut evidence| -> Result<(), Failure> {
+        interrupt::check()?;
         let (position, Trace { task, events, .. }, depth) = chosen[at].clone();
         if let Some(progress) = progress.as_ref().filter(|_| depth.pictures) {
             evidence.pictures.extend(replied_pictures(folder, &events));
             progress.advance();
         }
-        told.insert(position, Told { task, events, evidence });
+        told.insert(position, Told { task, events, result: results.get(position)?, evidence });
         Ok(())
     })?;
     remarks.extend(lacks.into_values().flatten().map(|why| format!("Note: {why}.")));
@@ -211,7 +224,7 @@ fn make<'a>(
         "This report has a page for {} and pictures for {pictured}, failures first. `firedrill report` gives more with `--pages N`, `--pictures N` or `--episode ID`.",
         counted(told.len(), "episode")
     ));
-    Ok(Report { settings: StoredRun::settings(folder)?, results, summary, told, remarks })
+    Ok(Report { settings: StoredRun::settings(folder)?, summary, told, remarks })
 }
 
 /// Why episodes in a trace's environment cannot be pictured here.

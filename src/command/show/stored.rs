@@ -5,57 +5,29 @@ use std::{
     path::Path,
 };
 
-use firedrill_contract::{Diagnostic, EpisodeResult, Source};
-use firedrill_report::Summary;
+use firedrill_contract::{Diagnostic, Source};
+use firedrill_drill::Results;
+use firedrill_report::{Summary, Tally};
 use serde_json::Value;
 
-use crate::worlds::Worlds;
-
-const FORMAT: u32 = 1;
+use crate::{console::Failure, worlds::Worlds};
 
 pub struct StoredRun {
-    pub results: Vec<EpisodeResult>,
+    pub results: Results,
     pub summary: Summary,
 }
 
 impl StoredRun {
-    pub fn results(folder: &Path) -> Result<Vec<EpisodeResult>, Diagnostic> {
-        Self::settings(folder)?;
-        let source = Source::read(&folder.join("results.jsonl"))?;
-        let mut results = Vec::new();
-        for line in source.text().split_inclusive('\n').filter(|line| !line.trim().is_empty()) {
-            match source.json(line.trim_end()) {
-                Ok(result) => results.push(result),
-                // A run that was cut off may have written half of its last line.
-                Err(_) if !line.ends_with('\n') && !results.is_empty() => {}
-                Err(problem) => return Err(problem),
-            }
-        }
-        Ok(results)
-    }
-
-    pub fn read(folder: &Path, worlds: &Worlds) -> Result<Self, Diagnostic> {
-        let results = Self::results(folder)?;
-        let providers = worlds.providers();
-        let kinds = providers.iter().flat_map(|provider| provider.schema().hazard_kinds);
-        let summary = Summary::new(&results, &kinds.copied().collect::<Vec<_>>());
-        Ok(Self { results, summary })
+    pub fn read(folder: &Path, worlds: &Worlds) -> Result<Self, Failure> {
+        let (results, mut tally) = (Results::open(folder)?, Tally::default());
+        results.iter().try_for_each(|result| result.map(|result| tally.add(&result)))?;
+        Ok(Self { results, summary: tally.summary(&worlds.hazard_kinds()) })
     }
 
     /// Each setting with its value, and the beginnings of the hashes of the rules and the tasks.
     pub fn settings(folder: &Path) -> Result<Vec<(String, String)>, Diagnostic> {
-        if !folder.join("run.json").is_file() {
-            let problem = Diagnostic::error(format!("`{}` is not a run folder", folder.display()));
-            return Err(
-                problem.help("name the folder that `firedrill run` wrote, which holds run.json")
-            );
-        }
         let source = Source::read(&folder.join("run.json"))?;
         let manifest: Value = source.json(source.text())?;
-        let format = manifest["format"]
-            .as_u64()
-            .ok_or_else(|| source.error(0..0, "this gives no `format`"))?;
-        source.expect_format(format.try_into().unwrap_or(u32::MAX), FORMAT)?;
         let mut settings = Vec::new();
         flatten("", &manifest["settings"], &mut settings);
         for input in ["rules", "tasks"] {
