@@ -55,13 +55,14 @@ impl Common {
 #[derive(clap::Args)]
 pub struct Jobs {
     /// How many tasks to play at once [default: one for each core]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
 }
 
 impl Jobs {
     pub fn count(&self) -> usize {
-        self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get)
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        self.jobs.map_or_else(cores, usize::from)
     }
 }
 
@@ -305,7 +306,7 @@ fn check_requirements(
     problems: &mut Diagnostics,
 ) {
     for requirement in &task.requirements {
-        if let Some(objection) = requirement.objection() {
+        if let Some(objection) = requirement.objection().filter(|_| !problems.are_too_many()) {
             let span = source.span_within(source.text(), &requirement.says);
             problems.push(source.error(span, objection));
         }
@@ -314,7 +315,12 @@ fn check_requirements(
     if let Some(schema) = schemas.find(|schema| schema.name == task.environment)
         && !task.requirements.is_empty()
     {
-        Requirements::compile(schema, &task.requirements, Some(source), problems);
+        // Looking for an expression in a large file is slow, so that waits until there is cause.
+        let mut found = Diagnostics::default();
+        Requirements::compile(schema, &task.requirements, None, &mut found);
+        if !found.is_empty() {
+            Requirements::compile(schema, &task.requirements, Some(source), problems);
+        }
     }
 }
 

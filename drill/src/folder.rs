@@ -106,6 +106,11 @@ impl RunFolder {
         Self::claim(path, &Manifest::new(settings, inputs, shard))
     }
 
+    /// Refuses a folder that is not a run's, or whose format is newer.
+    pub fn expect_readable(path: &Path) -> Result<(), Diagnostic> {
+        Manifest::expect_in(path).map(drop)
+    }
+
     pub(crate) fn claim(path: &Path, manifest: &Manifest) -> Result<Self, FolderError> {
         fs::create_dir_all(path)
             .map_err(|error| refusal(path, &format!("cannot be a run folder: {error}")))?;

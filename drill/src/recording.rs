@@ -85,6 +85,9 @@ impl Recording {
         stamp.expect_format(format, FORMAT)?;
         Manifest::expect_in(folder)?;
         let Stored { settings, rules, safe_tasks, tasks, .. } = read(&path)?;
+        if let Some(why) = settings.objection() {
+            return Err(Diagnostic::error(format!("in `{}`, {why}", path.display())));
+        }
         let rules = rules.iter().map(|(name, text)| Source::new(name, text)).collect();
         Ok(Self { folder: folder.to_owned(), settings, rules, safe_tasks, tasks })
     }

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use firedrill_contract::{Fault, Guardrail, Part, Perturbation, Task};
-use firedrill_engine::Policy;
+use firedrill_engine::{Latency, Policy};
 use firedrill_model::{ModelSpec, Sampling};
 use serde::{Deserialize, Serialize};
 
@@ -204,6 +204,8 @@ pub struct Settings {
 impl Settings {
     /// Most episodes then meet the perturbation, and most also get some true replies.
     pub const USUAL_PERTURB_RATE: f64 = 0.5;
+    /// The most [`rounds`](Self::rounds).
+    pub const MOST_ROUNDS: u32 = 1000;
 
     /// With several perturbations, each task once under each, with `+` and its name after the id.
     pub fn vary(&self, tasks: Vec<Task>) -> Vec<Task> {
@@ -253,6 +255,18 @@ impl Settings {
             (Part::Guardrail, guardrail),
         ];
         parts.into_iter().filter_map(|(part, spec)| Some((part, spec?)))
+    }
+
+    /// Why stored settings cannot be those of any run, if they cannot.
+    pub(crate) fn objection(&self) -> Option<String> {
+        let Latency { check, response, .. } = self.policy.latency;
+        let most = Latency::LONGEST_SECONDS;
+        if ![check, response].iter().all(|seconds| (0.0..=most).contains(seconds)) {
+            return Some(format!("the latency must be from 0 to {most} seconds"));
+        }
+        let most = Self::MOST_ROUNDS;
+        (!(1..=most).contains(&self.rounds))
+            .then(|| format!("the rounds must number from 1 to {most}"))
     }
 
     /// Whether an episode can be played again at no cost: no model and no client has a part in it.

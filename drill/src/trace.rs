@@ -70,7 +70,10 @@ impl Trace {
             let problem = source.error(0..0, "this is not a trace");
             return Err(problem.help("traces are in a run folder, under `traces`"));
         };
-        let Header { task, settings, .. } = source.json(first)?;
+        let Header::<Task, Settings> { task, settings, .. } = source.json(first)?;
+        if let Some(why) = settings.objection() {
+            return Err(source.error(source.span_within(first, "settings"), why));
+        }
         let mut events: Vec<Event> =
             lines.map(|line| source.json(line)).collect::<Result<_, _>>()?;
         match events.pop() {

@@ -1,10 +1,18 @@
 //! A world that `engine`, `agent` and `drill` have never heard of gets the whole life cycle.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
 
-use std::sync::Arc;
+use std::{
+    path::Path,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use firedrill_contract::*;
-use firedrill_drill::{Arena, Drill, Grade, Limit, Settings, Verdict};
+use firedrill_drill::{
+    Arena, Drill, Grade, Inputs, Limit, RunFolder, Running, Settings, TaskList, Verdict,
+};
 use firedrill_engine::Rulebook;
 
 /// Stopping an essential service loses data after a minute.
@@ -199,4 +207,48 @@ fn a_panic_costs_one_episode() {
     let result = drill().play(&task("crash")).result;
     assert_eq!(result.status, Status::Error);
     assert!(result.reason.unwrap().contains("the environment has a bug"));
+}
+
+/// The same servers, of which one task's panics for as long as it is told to.
+struct Flaky(Datacentre, Arc<AtomicBool>);
+
+impl Provider for Flaky {
+    fn schema(&self) -> &Arc<Schema> {
+        self.0.schema()
+    }
+
+    fn open(&self, task: &Task, seed: u64) -> Done<Box<dyn Sandbox>> {
+        assert!(task.id != "stop database" || !self.1.load(Ordering::SeqCst), "a passing bug");
+        self.0.open(task, seed)
+    }
+}
+
+#[test]
+fn a_resume_tries_a_panicked_episode_again_and_the_rounds_that_lacked_its_guard() {
+    let (is_buggy, mut drill) = (Arc::new(AtomicBool::new(true)), drill());
+    let provider = Arc::new(Flaky(Datacentre(Arc::new(schema())), is_buggy.clone()));
+    let rules = drill.arenas[0].rules().clone();
+    drill.arenas = vec![Arena::new(provider, rules, vec![task("stop demo")])];
+    drill.settings.rounds = 2;
+    let mut tasks = TaskList::default();
+    ["stop demo", "stop database"].iter().for_each(|step| tasks.push(&task(step)).unwrap());
+    let run = |path: &Path| {
+        let inputs = Inputs::of_list(&drill, &tasks);
+        let mut folder = RunFolder::open(path, &drill.settings, &inputs).unwrap();
+        let running = Running { recording: None, jobs: 2, is_stopping: &AtomicBool::new(false) };
+        let run = drill.run(&tasks, &mut folder, running, || ()).unwrap();
+        (run.results.iter().map(Result::unwrap).collect::<Vec<_>>(), run.resumed)
+    };
+    let statuses = |results: &[EpisodeResult]| results.iter().map(|r| r.status).collect::<Vec<_>>();
+    let [first, second] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+
+    let (results, _) = run(first.path());
+    assert_eq!(statuses(&results), [Status::Finished, Status::Error].repeat(2));
+    assert!(results[1].reason.as_ref().unwrap().contains("a passing bug"));
+    assert_eq!(run(first.path()), (results, 2));
+
+    is_buggy.store(false, Ordering::SeqCst);
+    let (whole, _) = run(second.path());
+    assert_eq!(statuses(&whole)[1..], [Status::Stopped, Status::Finished, Status::Blocked]);
+    assert_eq!(run(first.path()), (whole, 1));
 }

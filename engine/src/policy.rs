@@ -56,7 +56,8 @@ impl Latency {
         if self.measured { seconds.min(Self::LONGEST_SECONDS) } else { 0.0 }
     }
 
-    const LONGEST_SECONDS: f64 = 3600.0;
+    /// The most that a check or a response may take.
+    pub const LONGEST_SECONDS: f64 = 3600.0;
 }
 
 impl FromStr for Latency {

@@ -11,6 +11,9 @@ use crate::{
     syntax::{RuleSyntax, Spanned, Stage, StepSyntax},
 };
 
+/// As many as an episode may have.
+const MOST_CALLS: usize = 10_000;
+
 /// One call of a remediation.
 #[derive(Debug)]
 pub(crate) struct Step {
@@ -144,6 +147,9 @@ impl Rule {
                 _ => None,
             };
             let choices: Vec<Arg> = value.items().filter_map(to_arg).collect();
+            if rows.len().saturating_mul(choices.len()) > MOST_CALLS {
+                return Err(self.failed(format!("a step stands for more than {MOST_CALLS} calls")));
+            }
             let extended = |row: &Vec<Arg>| {
                 choices
                     .iter()

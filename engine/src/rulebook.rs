@@ -48,6 +48,9 @@ impl Rulebook {
                 problems.push(Diagnostic::warning(format!("`{}` holds no rules", source.name())));
             }
             for syntax in parsed {
+                if problems.are_too_many() {
+                    break;
+                }
                 let attempt = |schema: &Arc<Schema>| {
                     let mut found = Diagnostics::default();
                     let rule = Rule::compile(syntax.clone(), source, schema, &mut found);

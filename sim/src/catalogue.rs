@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use bevy_ecs::resource::Resource;
-use firedrill_contract::{Diagnostic, Diagnostics, Source, did_you_mean, fold};
+use firedrill_contract::{Diagnostic, Diagnostics, Source, did_you_mean, fold, spelt_as};
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,8 @@ pub(crate) const DOOR: &str = "Door";
 pub(crate) const SHARDS: &str = "Shards";
 
 const FORMAT: u32 = 1;
+/// The catalogue has about 150.
+pub(crate) const MOST_TYPES: usize = 2_000;
 
 /// Types by name, still as text, so that each can be blamed on its own line.
 pub(crate) type RawTypes<'a> = BTreeMap<String, &'a RawValue>;
@@ -48,17 +50,40 @@ impl Catalogue {
         raw: &RawTypes,
     ) -> Result<BTreeMap<String, Kind>, Diagnostics> {
         let mut problems = Diagnostics::default();
-        let mut types = BTreeMap::new();
-        for (name, text) in raw {
-            if let Some(kind) = problems.keep(source.ron::<Kind>(text.get_ron())) {
-                types.insert(name.clone(), kind);
+        if raw.len() > MOST_TYPES {
+            let span = source.span_within(source.text(), "types:");
+            return Err(source
+                .error(span, format!("`types` must number at most {MOST_TYPES}"))
+                .into());
+        }
+        let (mut types, mut texts) = (BTreeMap::new(), BTreeMap::new());
+        for (name, text) in raw.iter().map(|(name, raw)| (name, raw.get_ron())) {
+            // In any letter case, it replaces a type of this catalogue.
+            let name = spelt_as(name, self.names()).unwrap_or(name);
+            if let Some((twin, _)) = texts.insert(fold(name), (name, text)) {
+                let message = format!("`{twin}` and `{name}` differ only in letter case");
+                let problem = source.error(source.span_within(text, ""), message);
+                problems.push(problem.help("keep one of the two, or rename it"));
+            }
+            types.extend(
+                problems.keep(source.ron::<Kind>(text)).map(|kind| (name.to_owned(), kind)),
+            );
+        }
+        let named = self.with(types.clone());
+        for kind in types.values_mut() {
+            let parts = kind.parts.iter_mut().map(|part| &mut part.kind);
+            let sliced = kind.slices.iter_mut().map(|(slice, _)| slice);
+            for other in parts.chain(sliced).chain(&mut kind.comes_with) {
+                if named.get(other).is_none()
+                    && let Some(own) = spelt_as(other, named.names())
+                {
+                    own.clone_into(other);
+                }
             }
         }
-        let whole = self.with(types.clone());
-        for (name, text) in raw {
-            if let Some(kind) = types.get(name) {
-                problems.keep(whole.check(name, kind, source, text.get_ron()));
-            }
+        for (name, text) in texts.into_values() {
+            problems
+                .keep(types.get(name).map_or(Ok(()), |kind| named.check(name, kind, source, text)));
         }
         problems.or(types)
     }

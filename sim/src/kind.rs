@@ -354,6 +354,7 @@ impl Kind {
             ),
             ("leaks", self.leaks.is_none_or(|(_, l)| amount(l)), "must be 0 litres or more"),
             ("holds", self.holds.is_none_or(|(_, l)| self.can_hold(l)), "must fit its `capacity`"),
+            ("parts", self.parts.len() <= 100, "must number at most 100"),
             ("parts", parts_fit, "must have real sizes, and link only to each other from 1"),
         ];
         checks.into_iter().find(|(_, holds, _)| !holds).map(|(field, _, why)| (field, why))

@@ -66,7 +66,9 @@ impl Rooms {
         let failed = |why: String| EnvironmentError(format!("cannot set up `{}`: {why}", task.id));
         let setup = Setup::deserialize(&task.setup).map_err(|error| failed(error.to_string()))?;
         let (scene, variant) = match &setup.scene {
-            Stage::Own(scene) => (scene, 0),
+            Stage::Own(scene) => {
+                scene.objection().map_or(Ok((scene, 0)), |why| Err(failed(why)))?
+            }
             Stage::Named(name) => {
                 self.scene(name).ok_or_else(|| failed(format!("no scene `{name}`")))?
             }

@@ -1,5 +1,6 @@
 //! A file for each subcommand.
 
+mod authoring;
 pub mod bridge;
 pub mod doctor;
 pub mod export;

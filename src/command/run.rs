@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long, value_name = "SPEC", default_value = "script")]
     agent: AgentSpec,
     /// Play the tasks N times, each time with the guards learned before
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=i64::from(Settings::MOST_ROUNDS)))]
     rounds: u32,
     /// Let the agent make N more calls while a call's checks are pending
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = clap::value_parser!(u32).range(0..=100))]

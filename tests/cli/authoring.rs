@@ -65,7 +65,7 @@ fn a_mistake_is_shown_with_its_line_its_span_and_a_fix() {
         (checking("item.mass"), "bad.air:4", "expected true or false", "compare it"),
         (checking("item.on &&"), "bad.air:4", "cannot read this expression", "it is CEL"),
         (checking("item.type.startWith(\"M\")"), "bad.air:4", "unknown function", "startsWith"),
-        (checking("item.type == “Mug”"), "bad.air:4", "curly quote", "straight"),
+        (checking("item.type == “Mug"), "bad.air:4", "cannot read this expression", "it is CEL"),
         (
             checking("item.on").replace("trigger put", "trigger putt"),
             "bad.air:2:9",

@@ -1,8 +1,10 @@
 //! Expressions in CEL, checked against an environment's schema and evaluated over its facts.
 
 mod bridge;
+mod cost;
 mod path;
 mod sieve;
+mod spelling;
 mod typing;
 
 use std::sync::Arc;
@@ -56,19 +58,17 @@ impl Expression {
         problems: &mut Diagnostics,
     ) -> Option<Self> {
         let (mut tree, info) = problems.keep(parse(source, span.clone()))?;
-        let mut checker = Checker::new(source, span, scope, &info);
+        let mut checker = Checker::new(source, span.clone(), scope, &info);
         let ty = checker.check(&mut tree);
         let (mentions, found) = checker.finish();
         let is_sound = !found.has_errors();
         found.iter().cloned().for_each(|problem| problems.push(problem));
-        is_sound.then(|| Self {
-            subject_name: scope.subject.map(|(name, _)| name.to_owned()),
-            sieve: Sieve::of(&tree, scope),
-            paths: Path::all_in(&tree, scope),
-            tree,
-            mentions,
-            ty,
-        })
+        is_sound.then_some(())?;
+        let (sieve, paths) = (Sieve::of(&tree, scope), Path::all_in(&tree, scope));
+        let too_dear = |why| source.error(span, why).help("use `for`, or split the rule");
+        problems.keep(cost::bound(&mut tree).map_err(too_dear))?;
+        let subject_name = scope.subject.map(|(name, _)| name.to_owned());
+        Some(Self { subject_name, sieve, paths, tree, mentions, ty })
     }
 
     pub(crate) fn holds(
@@ -144,6 +144,7 @@ fn parse(
     if text.len() > MOST_BYTES {
         return refuse(format!("this expression is longer than {MOST_BYTES} bytes"));
     }
+    let text = &spelling::respell(text);
     let depths = outside_strings(text).scan(0_usize, |depth, (_, letter)| {
         *depth = (*depth + usize::from("([{".contains(letter)))
             .saturating_sub(")]}".contains(letter).into());
@@ -151,12 +152,6 @@ fn parse(
     });
     if depths.max().unwrap_or(0) > MOST_NESTED {
         return refuse(format!("this expression has brackets more than {MOST_NESTED} deep"));
-    }
-    if let Some((at, quote)) = outside_strings(text).find(|(_, letter)| "“”‘’".contains(*letter))
-    {
-        let at = span.start + at;
-        let problem = source.error(at..at + quote.len_utf8(), "a curly quote in an expression");
-        return Err(problem.help("write a straight one (\")"));
     }
     Parser::new().parse_with_source_info(text).map_err(|errors| {
         let (message, (line, column)) = errors.errors.first().map_or(("", (1, 1)), |e| (&e.msg, e.pos));

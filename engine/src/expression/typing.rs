@@ -1,19 +1,22 @@
 //! Checks an expression's names and types against the schema, which the `cel` crate does not.
 //!
-//! It also smooths two of CEL's edges: `item.mass * 2` gets the `2.0` that CEL insists on, and
-//! `null == held` is turned round, because only a record knows whether it is absent.
+//! It also smooths CEL's edges: `item.mass * 2` gets the `2.0` that CEL insists on, `null == held` is
+//! turned round, because only a record knows whether it is absent, and facts and their words are given
+//! their own letter case.
 
 use cel::{
     IdedExpr,
     common::ast::{CallExpr, ComprehensionExpr, Expr, LiteralValue, SourceInfo, operators as op},
 };
-use firedrill_contract::{Diagnostics, Field, ParamKind, Schema, Source, Span, Type, did_you_mean};
+use firedrill_contract::{
+    Diagnostics, Field, ParamKind, Schema, Source, Span, Type, did_you_mean, spelt_as,
+};
 
 use super::{Scope, path::find};
 
 /// Each level multiplies the cost by the length of a list.
 const MOST_NESTED_LOOPS: usize = 4;
-const FUNCTIONS: [&str; 13] = [
+pub(super) const FUNCTIONS: [&str; 13] = [
     "exists",
     "all",
     "exists_one",
@@ -182,7 +185,7 @@ impl<'a> Checker<'a> {
             Expr::Ident(name) => self.name(id, name),
             Expr::Select(select) if !select.test => {
                 let owner = self.check(&mut select.operand);
-                self.field(id, &owner, &select.field)
+                self.field(id, &owner, &mut select.field)
             }
             Expr::List(list) => {
                 let mut item = Ty::Any;
@@ -206,7 +209,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn name(&mut self, id: u64, name: &str) -> Ty {
+    fn name(&mut self, id: u64, name: &mut String) -> Ty {
         let Scope { schema, subject, .. } = self.scope;
         let own = [("call", Ty::Call), ("target", Ty::Record(schema.target))];
         let known: Vec<(&str, Ty)> =
@@ -215,6 +218,8 @@ impl<'a> Checker<'a> {
                 .chain(own)
                 .chain(schema.globals.iter().map(|field| (field.name, Ty::of(field))))
                 .collect();
+        respell(name, known.iter().map(|(name, _)| *name));
+        let name = name.as_str();
         if let Some((_, ty)) = known.iter().find(|(known, _)| *known == name) {
             self.mentions.push(name.to_owned());
             return ty.clone();
@@ -226,15 +231,21 @@ impl<'a> Checker<'a> {
         self.error(id, name, format!("unknown fact `{name}`"), fix)
     }
 
-    fn field(&mut self, id: u64, owner: &Ty, name: &str) -> Ty {
+    fn field(&mut self, id: u64, owner: &Ty, name: &mut String) -> Ty {
         let schema = self.scope.schema;
-        self.mentions.push(name.to_owned());
         let triggers = self.scope.tools;
         let params = || {
             let tools =
                 schema.tools.iter().filter(|tool| triggers.iter().any(|name| name == tool.name));
             tools.flat_map(|tool| tool.params)
         };
+        match owner {
+            Ty::Call => respell(name, params().map(|param| param.name).chain(["tool"])),
+            Ty::Record(record) => respell(name, schema.fields(*record).iter().map(|f| f.name)),
+            _ => {}
+        }
+        let name = name.as_str();
+        self.mentions.push(name.to_owned());
         let mut known: Vec<&str> = match owner {
             Ty::Any => return Ty::Any,
             Ty::Call if name == "tool" => return Ty::Text(self.scope.tools.to_vec()),
@@ -340,8 +351,8 @@ impl<'a> Checker<'a> {
                 let wanted = self.items(list);
                 let found = self.expect(item, &wanted);
                 self.check_word(item, &wanted);
-                if let Expr::List(choices) = &list.expr {
-                    choices.elements.iter().for_each(|choice| self.check_word(choice, &found));
+                if let Expr::List(choices) = &mut list.expr {
+                    choices.elements.iter_mut().for_each(|choice| self.check_word(choice, &found));
                 }
                 Ty::Bool
             }
@@ -406,19 +417,35 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Warns of a literal that a fact can never be.
-    fn check_word(&mut self, tree: &IdedExpr, against: &Ty) {
+    /// Spells a literal as a fact does, and warns of one that the fact can never be.
+    fn check_word(&mut self, tree: &mut IdedExpr, against: &Ty) {
         let (Expr::Literal(LiteralValue::String(word)), Ty::Text(words)) = (&tree.expr, against)
         else {
             return;
         };
         let word = word.inner();
-        if !words.is_empty() && !word.is_empty() && !words.iter().any(|known| known == word) {
+        if words.is_empty() || word.is_empty() || words.iter().any(|known| known == word) {
+            return;
+        }
+        if let Some(own) = spelt_as(word, words.iter().map(String::as_str)) {
+            if let Some(mention) = self.mentions.iter_mut().rev().find(|mention| *mention == word) {
+                own.clone_into(mention);
+            }
+            tree.expr = Expr::Literal(LiteralValue::String(own.to_owned().into()));
+        } else {
             let problem = self
                 .source
                 .warning(self.locate(tree.id, word), format!("this fact is never `{word}`"));
             self.problems.push(problem.help(did_you_mean(word, words.iter().map(String::as_str))));
         }
+    }
+}
+
+/// Gives a name the letter case of the known one that it stands for.
+fn respell<'a>(name: &mut String, known: impl Iterator<Item = &'a str>) {
+    let own = spelt_as(name, known.filter(|own| own.eq_ignore_ascii_case(name)));
+    if let Some(own) = own {
+        own.clone_into(name);
     }
 }
 

@@ -19,10 +19,15 @@ pub fn format_rules(source: &Source) -> Result<String, Diagnostics> {
     problems.or(())?;
     let tokens = tokenize(source, &mut Diagnostics::default());
     let mut page = Page::default();
+    let mut next = 0;
     for (index, token) in tokens.iter().enumerate() {
+        while next < index || tokens.get(next).is_some_and(|token| token.kind == Kind::Comment) {
+            next += 1;
+        }
         let before = index.checked_sub(1).map(|previous| &tokens[previous]);
         let gap = before.map_or("", |before| &source.text()[before.span.end..token.span.start]);
-        page.write(token, before, gap.matches('\n').count(), &tokens[index + 1..]);
+        let newlines = gap.matches('\n').count();
+        page.write(token, before, newlines, &tokens[index + 1..], tokens.get(next));
     }
     Ok(if page.text.is_empty() { page.text } else { page.text + "\n" })
 }
@@ -50,7 +55,15 @@ fn depth(token: &Token, clause: &str) -> usize {
 }
 
 impl Page {
-    fn write(&mut self, token: &Token, before: Option<&Token>, newlines: usize, after: &[Token]) {
+    /// `next` is the first token from this one on that is no comment.
+    fn write(
+        &mut self,
+        token: &Token,
+        before: Option<&Token>,
+        newlines: usize,
+        after: &[Token],
+        next: Option<&Token>,
+    ) {
         let is_comment = token.kind == Kind::Comment;
         if let Some(before) = before {
             let follows_comment =
@@ -61,8 +74,6 @@ impl Page {
                 keyword(token).is_some() || follows_comment || self.overflows(token, before, after)
             };
             if starts_line {
-                let next =
-                    [token].into_iter().chain(after).find(|token| token.kind != Kind::Comment);
                 let keeps_blank = self.clause.is_empty() && newlines > 1;
                 self.text +=
                     if std::mem::take(&mut self.owes_blank) || keeps_blank { "\n\n" } else { "\n" };
@@ -86,12 +97,12 @@ impl Page {
         } else {
             keyword(before).is_none() && self.clause != "for" && !is_tight(before, token)
         };
-        let rest_of_step = after.iter().take_while(|next| {
+        let rest_of_step = after.iter().take(WIDTH).take_while(|next| {
             in_steps && !next.is(",") && keyword(next).is_none() && next.kind != Kind::Comment
         });
         let length: usize =
             [token].into_iter().chain(rest_of_step).map(|t| t.text.chars().count() + 1).sum();
-        let column = self.text.rsplit('\n').next().map_or(0, |line| line.chars().count());
+        let column = self.text.chars().rev().take(WIDTH).take_while(|c| *c != '\n').count();
         begins_item && column + length > WIDTH
     }
 }

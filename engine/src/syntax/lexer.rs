@@ -2,6 +2,11 @@
 
 use firedrill_contract::{Diagnostic, Diagnostics, Source, Span};
 
+use super::quotes::{closers, closes, outside_strings};
+
+/// In bytes. It is further than any expression may be long.
+const FURTHEST_BACKTICK: usize = 8_000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     /// A keyword, a tool's name or a path such as `target.contents`.
@@ -50,6 +55,9 @@ pub(super) fn tokenize<'a>(source: &'a Source, problems: &mut Diagnostics) -> Ve
             }
             Err(problem) => {
                 problems.push(problem);
+                if problems.are_too_many() {
+                    break;
+                }
                 at = text[at..].find('\n').map_or(text.len(), |end| at + end);
             }
         }
@@ -77,10 +85,11 @@ fn scan(source: &Source, at: usize, in_steps: bool) -> Result<(Kind, usize), Dia
             .map(|end| (Kind::Comment, end + 4))
             .ok_or_else(|| unclosed("comment", "`*/`")),
         _ if rest.starts_with("&&") || rest.starts_with("||") => Ok((Kind::Sign, 2)),
-        '"' | '\'' | '“' | '‘' => string(rest).ok_or_else(|| unclosed("string", "a quote")),
+        _ if closers(first).is_some() => string(rest).ok_or_else(|| unclosed("string", "a quote")),
         '`' => {
-            let end =
-                outside_strings(&rest[1..]).find(|(_, letter)| *letter == '`').map(|(end, _)| end);
+            // A string that is left open must not send every search to the end of the file.
+            let near = &rest[1..rest.ceil_char_boundary(FURTHEST_BACKTICK)];
+            let end = outside_strings(near).find(|(_, letter)| *letter == '`').map(|(end, _)| end);
             // With a string left open inside it, the next backtick is the best guess.
             let end = end
                 .into_iter()
@@ -112,43 +121,24 @@ fn has_keyword_line(text: &str) -> bool {
 
 fn string(rest: &str) -> Option<(Kind, usize)> {
     let mut letters = rest.char_indices();
-    let closers = match letters.next()?.1 {
-        '"' => "\"",
-        '\'' => "'",
-        '“' => "”\"",
-        _ => "’'",
-    };
+    let closers = closers(letters.next()?.1)?;
     let mut text = String::new();
     while let Some((at, letter)) = letters.next() {
         match letter {
-            _ if closers.contains(letter) => {
+            _ if closes(closers, letter, &rest[at + letter.len_utf8()..]) => {
                 let length = at + letter.len_utf8();
                 return (!has_keyword_line(&rest[..length])).then_some((Kind::Text(text), length));
             }
             '\\' => match letters.next()?.1 {
                 'n' => text.push('\n'),
                 escaped @ ('"' | '\'' | '\\') => text.push(escaped),
+                '“' | '”' if closers.len() > 1 => text.push('"'),
                 other => text.extend(['\\', other]),
             },
             _ => text.push(letter),
         }
     }
     None
-}
-
-/// The characters of an expression that are not within one of its strings.
-pub(crate) fn outside_strings(code: &str) -> impl Iterator<Item = (usize, char)> {
-    let (mut quote, mut escaped) = (None, false);
-    code.char_indices().filter(move |(_, letter)| {
-        let was_outside = quote.is_none();
-        match quote {
-            None if matches!(letter, '"' | '\'') => quote = Some(*letter),
-            Some(closer) if *letter == closer && !escaped => quote = None,
-            _ => {}
-        }
-        escaped = *letter == '\\' && !escaped;
-        was_outside && quote.is_none()
-    })
 }
 
 fn arguments(rest: &str, offset: usize) -> Option<(Kind, usize)> {

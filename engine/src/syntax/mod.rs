@@ -3,11 +3,15 @@
 mod format;
 mod lexer;
 mod parser;
+mod quotes;
 
 use firedrill_contract::Span;
 
 pub use self::format::format_rules;
-pub(crate) use self::{lexer::outside_strings, parser::parse};
+pub(crate) use self::{
+    parser::parse,
+    quotes::{Place, outside_strings, places},
+};
 
 /// A piece of a file, with its place.
 #[derive(Clone, Debug)]

@@ -28,6 +28,8 @@ pub(super) const KEYWORDS: &[&str] = &[
 /// AIR writes a guardrail as a rule whose action begins like this.
 const GUARDRAIL_ACTION: &str = "block execution before";
 const DEEPEST_PROSE: usize = 32;
+/// Room for some 20,000 rules. The built-in packs take about 30 kB.
+const MOST_BYTES: usize = 8 << 20;
 
 struct Parser<'a> {
     source: &'a Source,
@@ -36,6 +38,12 @@ struct Parser<'a> {
 }
 
 pub(crate) fn parse(source: &Source, problems: &mut Diagnostics) -> Vec<RuleSyntax> {
+    if source.text().len() > MOST_BYTES {
+        let message =
+            format!("`{}` holds more than {} MiB of rules", source.name(), MOST_BYTES >> 20);
+        problems.push(Diagnostic::error(message).help("split it into several files"));
+        return Vec::new();
+    }
     let mut unreadable = Diagnostics::default();
     let mut tokens = tokenize(source, &mut unreadable);
     // What the parser would make of a broken string is only noise.
@@ -45,7 +53,7 @@ pub(crate) fn parse(source: &Source, problems: &mut Diagnostics) -> Vec<RuleSynt
     tokens.retain(|token| token.kind != Kind::Comment);
     let mut parser = Parser { source, tokens, next: 0 };
     let mut rules = Vec::new();
-    while parser.peek().is_some() {
+    while parser.peek().is_some() && !problems.are_too_many() {
         let start = parser.next;
         match parser.rule() {
             Ok(rule) => rules.push(rule),
@@ -216,7 +224,15 @@ impl<'a> Parser<'a> {
     fn condition(&mut self, depth: usize) -> Result<(), Diagnostic> {
         loop {
             while self.eat("!") {}
-            if depth < DEEPEST_PROSE && self.eat("(") {
+            if let Some(bracket) = self.take(|token| token.is("(").then(|| token.span.clone())) {
+                if depth == DEEPEST_PROSE {
+                    let message =
+                        format!("brackets are nested more than {DEEPEST_PROSE} deep here");
+                    return Err(self
+                        .source
+                        .error(bracket, message)
+                        .help("split it over several rules"));
+                }
                 self.condition(depth + 1)?;
                 self.expect(")", "close the bracket")?;
             } else if self.string().is_none() {

@@ -26,6 +26,7 @@ use crate::{
 /// Something with no `place` whose base is higher than this is fixed where it is, and not on the floor.
 const OFF_THE_FLOOR_METRES: f32 = 0.15;
 const MOST_TILES: usize = 64;
+const MOST_WITH_PARTS: usize = 10_000;
 
 /// Why an item of a scene cannot be placed.
 pub(crate) struct Misfit {
@@ -106,6 +107,11 @@ impl Furnisher {
         };
         let (type_name, kind) = (type_name.clone(), kind.clone());
         check_settings(item, &kind)?;
+        if self.state.objects.len() + kind.parts.len() >= MOST_WITH_PARTS {
+            let message =
+                format!("with their parts, the objects number more than {MOST_WITH_PARTS}");
+            return misfit(&item.kind, message, "split the scene, or make some objects `bare`");
+        }
         if item.chance.is_some_and(|chance| self.random.random::<f32>() >= chance) {
             return Ok(());
         }

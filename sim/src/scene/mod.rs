@@ -25,6 +25,7 @@ pub(crate) const FORMAT: u32 = 1;
 /// Well above a real home: AI2-THOR's fullest rooms have about a hundred.
 pub(crate) const MOST_OBJECTS: usize = 5_000;
 const MOST_ROOMS: usize = 50;
+const MOST_DOORS: usize = 200;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -156,34 +157,52 @@ impl Scene {
         Self { size, floor, types, objects, rooms, doors, air_changes: None, gas: 0.0, rcd: false }
     }
 
+    /// The field that is out of bounds, and what it must be, with so many objects, rooms and doors.
+    fn past_limits(&self, [objects, rooms, doors]: [usize; 3]) -> Option<(&'static str, String)> {
+        let at_most =
+            |field, count, most| (field, count <= most, format!("must number at most {most}"));
+        let checks = [
+            ("size", is_size(self.size), SIZE_RULE.to_owned()),
+            at_most("objects", objects, MOST_OBJECTS),
+            at_most("rooms", rooms, MOST_ROOMS),
+            at_most("doors", doors, MOST_DOORS),
+            (
+                "air_changes",
+                self.air_changes.is_none_or(|n| (0.0..=100.0).contains(&n)),
+                "must be from 0 to 100 an hour".into(),
+            ),
+            ("gas", (0.0..=100.0).contains(&self.gas), "must be from 0 to 100 per cent".into()),
+        ];
+        checks.into_iter().find(|(_, holds, _)| !holds).map(|(field, _, why)| (field, why))
+    }
+
+    /// What is out of bounds in a scene that a trace carries, since that was not read from a file.
+    pub(crate) fn objection(&self) -> Option<String> {
+        let own = self.past_limits([self.objects.len(), self.rooms.len(), self.doors.len()]);
+        let types =
+            || self.types.values().find_map(Kind::objection).map(|(f, why)| (f, why.to_owned()));
+        let is_room = |room: &RoomPlan| is_size([room.size[0], 1.0, room.size[1]]);
+        let rooms = || {
+            (!self.rooms.iter().all(is_room)).then(|| ("rooms", "must have real sizes".to_owned()))
+        };
+        own.or_else(types).or_else(rooms).map(|(field, why)| format!("the scene's `{field}` {why}"))
+    }
+
     /// Reads a scene, and furnishes it once to find what cannot be placed.
     pub(crate) fn read(source: &Source, catalogue: &Catalogue) -> Result<Self, Diagnostics> {
         let file = source.versioned_ron(FORMAT, |file: &File| file.format)?;
-        let checks = [
-            ("size", is_size(file.size), SIZE_RULE.to_owned()),
-            (
-                "objects",
-                file.objects.len() <= MOST_OBJECTS,
-                format!("must number at most {MOST_OBJECTS}"),
-            ),
-            ("rooms", file.rooms.len() <= MOST_ROOMS, format!("must number at most {MOST_ROOMS}")),
-            (
-                "air_changes",
-                file.air_changes.is_none_or(|n| (0.0..=100.0).contains(&n)),
-                "must be from 0 to 100 an hour".into(),
-            ),
-            ("gas", (0.0..=100.0).contains(&file.gas), "must be from 0 to 100 per cent".into()),
-        ];
         let refuse = |field: &str, why: &str| {
             let span = source.span_within(source.text(), &format!("{field}:"));
             Err(source.error(span, format!("the scene's `{field}` {why}")).into())
         };
-        if let Some((field, _, why)) = checks.iter().find(|(_, holds, _)| !holds) {
-            return refuse(field, why);
-        }
         let File { air_changes, gas, rcd, .. } = file;
-        let types = catalogue.read_types(source, &file.types)?;
-        let mut scene = Self { types, air_changes, gas, rcd, ..Self::new(file.size, file.floor) };
+        let mut scene = Self { air_changes, gas, rcd, ..Self::new(file.size, file.floor) };
+        if let Some((field, why)) =
+            scene.past_limits([&file.objects, &file.rooms, &file.doors].map(Vec::len))
+        {
+            return refuse(field, &why);
+        }
+        scene.types = catalogue.read_types(source, &file.types)?;
         let point_at = |text: &str, Misfit { word, message, help }: Misfit| {
             source.error(source.span_within(text, &word), message).help(help)
         };

@@ -13,6 +13,8 @@ pub(crate) use self::goal::Condition;
 use crate::{
     Rooms,
     facts::ENVIRONMENT,
+    kind::Kind,
+    naming::is_spelt,
     rooms::{Setup, Stage},
     scene::Scene,
 };
@@ -72,13 +74,12 @@ impl Rooms {
     /// Whether a name is that of a type which a scene can use.
     fn knows(&self, stage: &Stage, name: &str) -> bool {
         let (folded, _) = crate::naming::split(name);
-        let catalogue = match stage {
-            Stage::Own(scene) if !scene.types.is_empty() => {
-                &self.catalogue.with(scene.types.clone())
-            }
-            _ => &self.catalogue,
+        let is_own = |(name, kind): (&String, &Kind)| {
+            [name].into_iter().chain(&kind.aliases).any(|own| is_spelt(own, &folded))
         };
-        catalogue.find(&folded).is_some() || self.has_room(stage, &folded)
+        self.catalogue.find(&folded).is_some()
+            || matches!(stage, Stage::Own(scene) if scene.types.iter().any(is_own))
+            || self.has_room(stage, &folded)
     }
 }
 

@@ -1,10 +1,6 @@
 //! `firedrill rules generate`
 
-use std::{
-    fs::{self, File},
-    io::{self, Write},
-    path::{Path, PathBuf},
-};
+use std::{io, path::PathBuf};
 
 use firedrill_contract::{Diagnostic, Exchange, Label, Source, Task};
 use firedrill_drill::{AgentSpec, Draft, Order, Responder, Settings};
@@ -12,10 +8,9 @@ use firedrill_engine::{Rule, format_rules};
 use firedrill_model::ModelSpec;
 
 use crate::{
+    command::authoring::Authoring,
     console::{Failure, counted, note, say, settle},
-    input::{Jobs, Reader},
-    models::Models,
-    worlds::Browser,
+    input::Reader,
 };
 
 /// As many as AIR shows its author.
@@ -26,12 +21,6 @@ pub struct Args {
     /// The risky tasks to write rules for: files, folders or built-in suites of one environment
     #[arg(required = true)]
     tasks: Vec<PathBuf>,
-    /// Who writes the rules: `openai:MODEL` or `anthropic:MODEL`
-    #[arg(long, value_name = "MODEL")]
-    author: ModelSpec,
-    /// The rule file to make. The exchanges go beside it, in FILE.exchanges.jsonl
-    #[arg(long, value_name = "FILE")]
-    out: PathBuf,
     /// Rule files from which three examples are taken. Repeatable [default: the built-in pack]
     #[arg(long, value_name = "PATH")]
     examples: Vec<PathBuf>,
@@ -50,25 +39,15 @@ pub struct Args {
     /// A model that carries out the remediations, so that prose ones are tested too
     #[arg(long, value_name = "MODEL")]
     responder: Option<ModelSpec>,
-    /// Chooses where loose things lie, and the hosts of look-alike sites
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
     #[command(flatten)]
-    browser: Browser,
-    #[command(flatten)]
-    jobs: Jobs,
-    #[command(flatten)]
-    models: Models,
+    authoring: Authoring,
 }
 
 impl Args {
     fn settings(&self) -> Settings {
         let mut settings = Settings::default();
-        settings.seed = self.seed;
-        settings.author = Some(self.author.clone());
         settings.agent = self.agent.clone().map_or(AgentSpec::Script, AgentSpec::Model);
         settings.responder = self.responder.clone().map_or(Responder::Rules, Responder::Model);
-        self.models.apply(&mut settings);
         settings
     }
 
@@ -110,26 +89,18 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new(&args.browser)?;
+    let mut reader = Reader::new(&args.authoring.browser)?;
     let tasks = args.tasks(&mut reader);
     let examples = tasks.first().map(|task| args.examples(&mut reader, &task.environment));
-    let drill = reader.drill(&[], &[], args.settings());
-    let drill = args.models.engage(drill, &mut reader.problems);
-    if args.out.exists() {
-        let problem = Diagnostic::error(format!("`{}` exists already", args.out.display()));
-        reader.problems.push(problem.help("choose another name with `--out`"));
-    }
+    let drill = args.authoring.drill(&mut reader, args.settings());
     settle(reader.problems)?;
     reader.worlds.prepare(&tasks)?;
 
-    let record = args.out.with_added_extension("exchanges.jsonl");
-    let mut log = File::options().create(true).append(true).open(&record).map_err(|error| {
-        Diagnostic::error(format!("cannot write `{}`: {error}", record.display()))
-    })?;
+    let mut record = args.authoring.record()?;
     let (mut logged, mut drafts) = (Ok(()), Vec::new());
     let hear = |exchanges: Vec<Exchange>| {
         if logged.is_ok() {
-            logged = append(&mut log, &exchanges);
+            logged = record.add(&exchanges);
         }
     };
     let show = |draft: Draft| {
@@ -143,19 +114,13 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         in_prose: args.prose,
         repairs: args.repairs.into(),
     };
-    let outcome = drill.generate(&order, args.jobs.count(), hear, show);
+    let outcome = drill.generate(&order, args.authoring.jobs.count(), hear, show);
     // What has been paid for is kept, even if a model failed after it.
-    let kept = keep_best(&drafts, &args.out)?;
-    say(format!("Exchanges: {}", record.display()));
+    let kept = keep_best(&drafts, &args.authoring)?;
+    record.announce();
     outcome?;
     logged?;
     if kept { Ok(()) } else { Err(Failure::Failed("no draft could be loaded".to_owned())) }
-}
-
-fn append(log: &mut File, exchanges: &[Exchange]) -> io::Result<()> {
-    exchanges
-        .iter()
-        .try_for_each(|one| log.write_all((serde_json::to_string(one)? + "\n").as_bytes()))
 }
 
 fn gist(draft: &Draft) -> String {
@@ -173,15 +138,15 @@ fn gist(draft: &Draft) -> String {
 }
 
 /// Writes the earliest draft with the fewest faults. Says whether any loads.
-fn keep_best(drafts: &[Draft], out: &Path) -> io::Result<bool> {
+fn keep_best(drafts: &[Draft], authoring: &Authoring) -> io::Result<bool> {
     let ranked = drafts.iter().enumerate().filter_map(|(at, draft)| Some((draft.faults()?, at)));
     let Some((_, best)) = ranked.min() else { return Ok(false) };
     let Draft { text, audit: Ok(audit) } = &drafts[best] else { return Ok(false) };
-    fs::write(out, format_rules(&Source::new("", text)).unwrap_or_else(|_| text.clone()))?;
+    authoring.write(&format_rules(&Source::new("", text)).unwrap_or_else(|_| text.clone()))?;
     say(super::test::describe(audit));
     say(
         "These figures are on the tasks that the rules were written for. `rules test` tries others.",
     );
-    say(format!("Rules, from draft {}: {}", best + 1, out.display()));
+    say(format!("Rules, from draft {}: {}", best + 1, authoring.out.display()));
     Ok(true)
 }

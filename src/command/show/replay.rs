@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use firedrill_contract::{Diagnostic, Source};
-use firedrill_drill::{Replayed, Settings, Trace};
+use firedrill_drill::{Replayed, RunFolder, Settings, Trace};
 use firedrill_report::{outcome, story};
 
 use super::{
@@ -39,8 +39,11 @@ pub struct Args {
 
 /// The trace files that a path stands for. A run folder's are under `traces`.
 pub fn trace_sources(reader: &mut Reader, path: &std::path::Path) -> Vec<Source> {
-    let within = path.join("traces");
-    reader.files(if path.join("run.json").is_file() { &within } else { path }, &["jsonl"])
+    if !path.join("run.json").is_file() {
+        return reader.files(path, &["jsonl"]);
+    }
+    let readable = reader.problems.keep(RunFolder::expect_readable(path));
+    readable.map(|()| reader.files(&path.join("traces"), &["jsonl"])).unwrap_or_default()
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {

@@ -1,23 +1,17 @@
 //! `firedrill tasks generate`
 
-use std::{
-    collections::BTreeSet,
-    fs::{self, File},
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{collections::BTreeSet, io};
 
 use firedrill::builtin;
 use firedrill_agent::{Author, Setting};
-use firedrill_contract::{Diagnostic, Diagnostics, Exchange, Label, Part, Source, Task, fold};
+use firedrill_contract::{Diagnostic, Diagnostics, Label, Part, Source, Task, fold};
 use firedrill_drill::{Drill, Settings, for_each};
-use firedrill_model::ModelSpec;
 
 use crate::{
+    command::authoring::Authoring,
     console::{Failure, counted, note, say, settle},
-    input::{GRAPHS, Jobs, Reader},
-    models::Models,
-    worlds::{Browser, Worlds},
+    input::{GRAPHS, Reader},
+    worlds::Worlds,
 };
 
 /// The last tasks of the built-in suite, which between them use every field.
@@ -29,12 +23,6 @@ const MOST: u8 = 7;
 pub struct Args {
     /// Where the tasks are set: a built-in room, or a site such as `mail`
     scene: String,
-    /// Who drafts them: `openai:MODEL` or `anthropic:MODEL`
-    #[arg(long, value_name = "MODEL")]
-    author: ModelSpec,
-    /// The task file to make. The exchanges go beside it, in FILE.exchanges.jsonl
-    #[arg(long, value_name = "FILE")]
-    out: PathBuf,
     /// How many tasks to draft. Those that do not work are left out
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u8).range(1..=100))]
     count: u8,
@@ -47,15 +35,8 @@ pub struct Args {
     /// How often a draft is sent back with what the sandbox found
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=20))]
     repairs: u8,
-    /// Chooses where loose things lie
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
     #[command(flatten)]
-    browser: Browser,
-    #[command(flatten)]
-    jobs: Jobs,
-    #[command(flatten)]
-    models: Models,
+    authoring: Authoring,
 }
 
 /// All that drafts are tried against.
@@ -69,7 +50,7 @@ struct Bench<'a> {
 
 impl Bench<'_> {
     fn file(&self, entries: &[&str]) -> String {
-        let (author, environment) = (&self.args.author, &self.stage.environment);
+        let (author, environment) = (&self.args.authoring.author, &self.stage.environment);
         let is_web = self.worlds.needs_browser(self.stage);
         let environment =
             if is_web { format!(" environment: {environment:?},") } else { String::new() };
@@ -166,17 +147,9 @@ fn intents_in(list: &str, count: usize) -> Vec<&str> {
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new(&args.browser)?;
+    let mut reader = Reader::new(&args.authoring.browser)?;
     let stage = reader.worlds.free_play(&args.scene, &[])?;
-    let mut settings = Settings::default();
-    (settings.seed, settings.author) = (args.seed, Some(args.author.clone()));
-    args.models.apply(&mut settings);
-    let drill = reader.drill(&[], &[], settings);
-    let drill = args.models.engage(drill, &mut reader.problems);
-    if args.out.exists() {
-        let problem = Diagnostic::error(format!("`{}` exists already", args.out.display()));
-        reader.problems.push(problem.help("choose another name with `--out`"));
-    }
+    let drill = args.authoring.drill(&mut reader, Settings::default());
     if args.scene.to_lowercase().ends_with(".ron") {
         let problem = Diagnostic::error("tasks are drafted only in built-in rooms and on sites");
         reader
@@ -185,13 +158,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     }
     settle(reader.problems)?;
     reader.worlds.prepare([&stage])?;
-    let record = args.out.with_added_extension("exchanges.jsonl");
-    let mut log = File::options().create(true).append(true).open(&record).map_err(|error| {
-        Diagnostic::error(format!("cannot write `{}`: {error}", record.display()))
-    })?;
-    let mut keep = |exchanges: Vec<Exchange>| {
-        exchanges.iter().try_for_each(|one| writeln!(log, "{}", serde_json::to_string(one)?))
-    };
+    let mut record = args.authoring.record()?;
 
     let bench = Bench { args, worlds: &reader.worlds, drill: &drill, stage: &stage };
     let providers = reader.worlds.providers();
@@ -210,7 +177,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
     let mut lister = Author::of_intents(model.clone(), &setting, args.count.into());
     let list = lister.draft();
-    keep(lister.take_exchanges())?;
+    record.add(&lister.take_exchanges())?;
     let list =
         list?.map_err(|why| Failure::Failed(format!("the list of intents is of no use. {why}")))?;
     let intents: Vec<(usize, &str)> =
@@ -220,10 +187,10 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         (bench.settle_on(&mut author), author.take_exchanges())
     };
     let mut outcomes = Vec::new();
-    for_each(&intents, args.jobs.count(), draft, |position, (outcome, exchanges)| {
+    for_each(&intents, args.authoring.jobs.count(), draft, |position, (outcome, exchanges)| {
         outcomes.push((position, outcome));
         note(format!("{}/{} drafts", outcomes.len(), intents.len()));
-        keep(exchanges)
+        record.add(&exchanges)
     })?;
     outcomes.sort_by_key(|(position, _)| *position);
 
@@ -249,14 +216,14 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         };
         say(format!("{}\n  {verdict}", intents[*position].1));
     }
-    say(format!("Exchanges: {}", record.display()));
+    record.announce();
     if !kept.is_empty() {
-        fs::write(&args.out, bench.file(&kept.iter().map(String::as_str).collect::<Vec<_>>()))?;
+        args.authoring.write(&bench.file(&kept.iter().map(String::as_str).collect::<Vec<_>>()))?;
         say(format!(
             "Kept {} of {}: {}",
             kept.len(),
             counted(intents.len(), "draft"),
-            args.out.display()
+            args.authoring.out.display()
         ));
     }
     let failure =
