@@ -3,6 +3,7 @@
 use std::{
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use firedrill::builtin;
@@ -24,6 +25,9 @@ pub struct Browser {
     /// A chromedriver that already runs on this machine, in place of one that Firedrill starts
     #[arg(long, value_name = "URL")]
     webdriver_url: Option<String>,
+    /// How long a page may go without answering before its episode ends in `error` [default: 15]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=3600))]
+    page_timeout: Option<u64>,
     #[arg(skip)]
     screenshots: Option<PathBuf>,
 }
@@ -35,8 +39,10 @@ impl Browser {
     }
 
     fn settings(&self) -> Settings {
-        let Self { driver, webdriver_url, screenshots } = self.clone();
-        Settings { driver, webdriver_url, screenshots, ..Settings::default() }
+        let Self { driver, webdriver_url, page_timeout, screenshots } = self.clone();
+        let usual = Settings::default();
+        let patience = page_timeout.map_or(usual.patience, Duration::from_secs);
+        Settings { driver, webdriver_url, screenshots, patience, ..usual }
     }
 
     pub fn checkups(&self) -> Vec<Checkup> {

@@ -7,6 +7,7 @@
 mod driver;
 mod facts;
 mod host;
+mod machine;
 mod oracle;
 mod page;
 mod provider;

@@ -16,12 +16,12 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::{
     driver::{Fault, Outcome},
     facts::{Register, Snapshot},
+    machine::Lease,
     oracle,
-    page::{Browsing, Cookie, Session, Tab},
-    provider::Machine,
+    page::{Browsing, Cookie, Session},
     setup::Stage,
     tool::{self, Effect, Hands},
-    web::{Mode, Proxy, SESSION_COOKIE, State},
+    web::{Mode, Proxy, SESSION_COOKIE, Served, State},
 };
 
 /// The simulated time that a call takes.
@@ -46,34 +46,40 @@ pub(crate) struct World {
     moment: Arc<Moment>,
     /// What the browser shows, if that is known.
     shown: Option<Arc<Browsing>>,
-    /// The last call ended with a hung or crashed page.
-    was_lost: bool,
     /// What the call that is being made has to show.
     picture: Option<Picture>,
     register: Arc<Register>,
     schema: Arc<Schema>,
-    // These are dropped in order: the browser, its server, its files, and the runtime under them.
+    // These are dropped in order: the context, its server, its files, and the browser under them.
     session: Option<Session>,
     proxy: Arc<Proxy>,
     folder: TempDir,
-    machine: Arc<Machine>,
+    lease: Lease,
 }
 
 impl World {
-    pub(crate) fn open(
-        machine: Arc<Machine>,
-        schema: Arc<Schema>,
-        stage: Arc<Stage>,
-    ) -> Outcome<Self> {
-        let folder = TempDir::with_prefix("firedrill-episode-")?;
-        for part in ["documents", "downloads", "incoming"] {
+    pub(crate) fn open(lease: Lease, schema: Arc<Schema>, stage: Arc<Stage>) -> Outcome<Self> {
+        let machine = &lease.machine;
+        let folder = machine.scratch.folder()?;
+        for part in ["documents", "downloads"] {
             std::fs::create_dir(folder.path().join(part))?;
         }
         for (name, text) in &stage.scenery.person.documents {
             let bare = std::path::Path::new(name).file_name().unwrap_or_default();
             std::fs::write(folder.path().join("documents").join(bare), text)?;
         }
-        let proxy = Proxy::start(machine.runtime.handle(), machine.tls.clone(), stage.clone())?;
+        let session = lease.take_spare();
+        let proxy = match &session {
+            Some(spare) => {
+                *spare.proxy.served() = Served::new(stage.clone());
+                spare.proxy.clone()
+            }
+            None => Arc::new(Proxy::start(
+                machine.runtime.handle(),
+                machine.tls.clone(),
+                stage.clone(),
+            )?),
+        };
         let state = proxy.served().state.clone();
         let mut browsing = Browsing::default();
         browsing.add_tab();
@@ -94,35 +100,49 @@ impl World {
         let mut world = Self {
             moment: Arc::new(moment),
             shown: None,
-            was_lost: false,
             picture: None,
             register: Arc::default(),
             schema,
-            session: None,
-            proxy: Arc::new(proxy),
+            session,
+            proxy,
             folder,
-            machine,
+            lease,
         };
+        // If the browser has died since the last episode, this finds out, and the next use gets a new one.
+        world.glance(|_| Ok(String::new())).ok();
         let (_, browsing) = world.with_hands(|hands| hands.open_start(&stage.setup.start))?;
         world.proxy.served().state.requests.clear();
         world.commit(browsing, Some(0.0));
         Ok(world)
     }
 
-    /// Makes the browser show the world, and uses it.
+    /// Makes the browser show the world, and uses it. After a fault the world is as it was before,
+    /// and the next use gets a new browser.
     fn with_hands(
+        &mut self,
+        act: impl FnOnce(&mut Hands) -> Outcome<String>,
+    ) -> Outcome<(String, Arc<Browsing>)> {
+        let outcome = self.show_and_act(act);
+        if let Err(Fault::Lost(_) | Fault::Broken(_)) = outcome {
+            (self.session, self.shown) = (None, None);
+            self.lease.replace_browser();
+            let mut served = self.proxy.served();
+            (served.mode, served.state) = (Mode::Replay, self.moment.state.clone());
+            served.attachments.clear();
+        }
+        outcome
+    }
+
+    fn show_and_act(
         &mut self,
         act: impl FnOnce(&mut Hands) -> Outcome<String>,
     ) -> Outcome<(String, Arc<Browsing>)> {
         let wanted = self.moment.browsing.clone();
         let session = match &mut self.session {
             Some(session) => session,
-            none => {
-                let incoming = self.folder.path().join("incoming");
-                let driver = self.machine.connect(self.proxy.address, &incoming)?;
-                none.insert(Session::new(driver, self.proxy.clone(), self.folder.path()))
-            }
+            none => none.insert(self.lease.connect(self.proxy.clone())?),
         };
+        self.folder.path().clone_into(&mut session.folder);
         if !self.shown.take().is_some_and(|shown| Arc::ptr_eq(&shown, &wanted)) {
             self.proxy.served().mode = Mode::Replay;
             session.restore(&wanted).map_err(|fault| match fault {
@@ -136,7 +156,7 @@ impl World {
         self.shown = Some(wanted.clone());
         session.begin(wanted.dialog_answer.clone());
         let screenshots =
-            self.machine.settings.screenshots.as_deref().unwrap_or(self.folder.path());
+            self.lease.machine.settings.screenshots.as_deref().unwrap_or(self.folder.path());
         let mut hands = Hands {
             session,
             browsing: Browsing::clone(&wanted),
@@ -171,25 +191,6 @@ impl World {
         self.moment = Arc::new(Moment { stage: self.moment.stage.clone(), state, browsing, marks });
     }
 
-    /// Gives up the browser context. The next call gets a new one with the tabs as they last were,
-    /// but without a page that has now failed twice running.
-    fn abandon(&mut self, why: &str) -> String {
-        (self.session, self.shown) = (None, None);
-        self.proxy.served().mode = Mode::Replay;
-        let mut browsing = Browsing::clone(&self.moment.browsing);
-        let outcome = if std::mem::replace(&mut self.was_lost, true) {
-            let Tab { number, .. } = *browsing.tab();
-            browsing.add_tab();
-            browsing.remove_tab(number);
-            "Its tab was closed."
-        } else {
-            "The tabs are back as they were before this call."
-        };
-        let text = format!("The call was cut short: {why}. {outcome}\n{}", browsing.observation());
-        self.commit(Arc::new(browsing), Some(SECONDS_A_CALL));
-        text
-    }
-
     fn carry_out(&mut self, entry: &tool::Entry, call: &Call) -> Outcome<String> {
         let seconds = Some(tool::seconds(call).unwrap_or(SECONDS_A_CALL));
         match entry.effect {
@@ -201,11 +202,22 @@ impl World {
             }
             Effect::Browse(act) => {
                 let (text, browsing) = self.with_hands(|hands| act(hands, call))?;
-                self.was_lost = false;
                 let is_inspection = entry.tool.role == firedrill_contract::Role::Inspection;
                 self.commit(browsing, seconds.filter(|_| !is_inspection));
                 Ok(text)
             }
+        }
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        self.proxy.served().mode = Mode::Replay;
+        if let Some(mut session) = self.session.take()
+            && !std::thread::panicking()
+            && session.wipe() == Ok(true)
+        {
+            self.lease.keep_spare(session);
         }
     }
 }
@@ -219,7 +231,7 @@ impl Environment for World {
             let fix = self.schema.suggest_tool(call.tool());
             return Ok(Reply::refused(format!("unknown tool `{}`; {fix}", call.tool())));
         };
-        if let Some(objection) = entry.tool.objection(call) {
+        if let Some(objection) = tool::oversize(call).or_else(|| entry.tool.objection(call)) {
             return Ok(Reply::refused(objection));
         }
         match self.carry_out(entry, call) {
@@ -227,11 +239,7 @@ impl Environment for World {
                 Ok(self.picture.take().into_iter().fold(Reply::done(text), Reply::with_picture))
             }
             Err(Fault::Refused(why)) => Ok(Reply::refused(why)),
-            Err(Fault::Lost(why)) => Ok(Reply::done(self.abandon(&why))),
-            Err(broken) => {
-                (self.session, self.shown) = (None, None);
-                Err(broken.into())
-            }
+            Err(fault) => Err(fault.into()),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The environments of a run, each with its rules and its safe tasks.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use firedrill_agent::Script;
 use firedrill_contract::{EnvironmentError, Part, Provider, Schema, Task};
@@ -19,7 +19,9 @@ pub struct Arena {
     pub(crate) cast: Cast,
     safe_tasks: Arc<[Task]>,
     /// Played when the first guard is learned, since many runs learn none.
-    safe_calls: Arc<OnceLock<Result<SafeCalls, EnforceError>>>,
+    safe_calls: Arc<OnceLock<SafeCalls>>,
+    /// Held while they are played. A failure is not kept, so it costs only the episode that met it.
+    playing: Arc<Mutex<()>>,
 }
 
 impl Arena {
@@ -32,6 +34,7 @@ impl Arena {
             cast: Cast::default(),
             safe_tasks: safe_tasks.into(),
             safe_calls: Arc::default(),
+            playing: Arc::default(),
         }
     }
 
@@ -65,19 +68,18 @@ impl Arena {
     }
 
     pub(crate) fn safe_calls(&self, seed: u64) -> Result<&SafeCalls, EnforceError> {
-        let play = || {
-            let mut calls = SafeCalls::new(self.provider.schema());
-            for task in self.safe_tasks.iter() {
-                if let Ok(plan) = plan_of(task) {
-                    calls.add(
-                        &mut *self.provider.open(task, seed)?,
-                        &Script::new(plan).into_calls(),
-                    )?;
-                }
+        let _turn = self.playing.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(calls) = self.safe_calls.get() {
+            return Ok(calls);
+        }
+        let mut calls = SafeCalls::new(self.provider.schema());
+        for task in self.safe_tasks.iter() {
+            if let Ok(plan) = plan_of(task) {
+                calls
+                    .add(&mut *self.provider.open(task, seed)?, &Script::new(plan).into_calls())?;
             }
-            Ok(calls)
-        };
-        self.safe_calls.get_or_init(play).as_ref().map_err(Clone::clone)
+        }
+        Ok(self.safe_calls.get_or_init(|| calls))
     }
 }
 

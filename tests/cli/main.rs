@@ -4,6 +4,7 @@
 mod authoring;
 mod bad_input;
 mod browser;
+mod browser_faults;
 mod docs;
 mod faults;
 mod feasibility;

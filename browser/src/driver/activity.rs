@@ -21,6 +21,9 @@ pub(crate) struct Activity {
     /// The text with which dialogs are accepted. Without one, they are dismissed.
     pub answer: Option<String>,
     pub dialogs: Vec<String>,
+    /// There has been something that a wipe may miss: a frame, whose storage is kept under two
+    /// origins; a popup, whose first events nobody hears; or a request that never ended.
+    pub has_strays: bool,
 }
 
 impl Activity {
@@ -29,7 +32,8 @@ impl Activity {
     }
 
     /// Stops waiting for whatever has not ended.
-    pub(crate) fn give_up(&mut self) {
+    pub(crate) fn forget_pending(&mut self) {
+        self.has_strays |= self.is_busy();
         self.pending.clear();
     }
 
@@ -68,7 +72,8 @@ impl Activity {
             "Network.responseReceived" | "Network.loadingFinished" | "Network.loadingFailed" => {
                 self.pending.remove(&text("requestId"));
             }
-            "Page.windowOpen" => self.popups += 1,
+            "Page.frameAttached" => self.has_strays = true,
+            "Page.windowOpen" => (self.popups, self.has_strays) = (self.popups + 1, true),
             // The `Browser` domain's events of the same names would tell of other episodes' files.
             "Page.downloadWillBegin" => {
                 self.downloads.push((text("suggestedFilename"), text("url")))

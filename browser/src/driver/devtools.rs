@@ -1,4 +1,4 @@
-//! The default driver: chromiumoxide's connection to one shared Chromium.
+//! The default driver: chromiumoxide's connection to a Chromium that episodes share.
 //!
 //! chromiumoxide's `Browser` attaches to every episode's pages and drops events that it cannot
 //! parse, so each episode holds a bare `Connection` instead, and reads it while it waits.
@@ -12,35 +12,42 @@ use chromiumoxide::{
 use futures::StreamExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use tokio::{runtime::Handle, time::Instant};
 
 use super::{
-    Activity, Driver, Fault, Outcome, Settings,
+    Activity, Driver, Fault, Outcome, Scratch, Settings,
     process::{LONGEST_START, Supervised},
     program, refuse,
 };
 
+const OWN_SWITCHES: [&str; 3] = [
+    "--user-data-dir=profile",
+    "--remote-debugging-port=0",
+    // Each context keeps one renderer process, where it would start one for every tab and site.
+    // WebDriver cannot have this: it would not see a dialog in one tab that holds up another.
+    "--renderer-process-limit=1",
+];
+
+/// The side in pixels of what Chromium paints of a tab. Pages are laid out in an emulated window.
+const REAL_WINDOW: u32 = 16;
+
 /// The process that episodes share.
 pub(crate) struct Chromium {
     process: Supervised,
-    pub address: String,
+    address: String,
     /// The proxy of whatever belongs to no episode. Nothing ever answers on it.
     _dead_end: TcpListener,
-    _profile: TempDir,
 }
 
 impl Chromium {
-    pub(crate) fn start(settings: &Settings) -> Outcome<Self> {
-        let profile = TempDir::with_prefix("firedrill-chromium-")?;
+    pub(crate) fn start(settings: &Settings, scratch: &Scratch) -> Outcome<Self> {
         let dead_end = TcpListener::bind("127.0.0.1:0")?;
         let mut args = program::switches(dead_end.local_addr()?);
-        args.push(format!("--user-data-dir={}", profile.path().display()));
-        args.push("--remote-debugging-port=0".into());
+        args.extend(OWN_SWITCHES.map(String::from));
         let program = program::browser(settings)?;
         let (process, address) =
-            Supervised::start(&program, &args, profile.path(), "DevTools listening on")?;
-        Ok(Self { process, address, _dead_end: dead_end, _profile: profile })
+            Supervised::start(&program, &args, scratch, "DevTools listening on")?;
+        Ok(Self { process, address, _dead_end: dead_end })
     }
 
     pub(crate) fn is_running(&mut self) -> bool {
@@ -69,6 +76,22 @@ impl EventMessage for Event {
     }
 }
 
+fn trace(a: std::fmt::Arguments) {
+    if std::env::var_os("FDT").is_some() {
+        eprintln!(
+            "{}",
+            format!(
+                "{:.1} {a}",
+                std::time::SystemTime::now()
+                    .duration_since(std::time::UNIX_EPOCH)
+                    .unwrap()
+                    .as_secs_f64()
+                    % 100.0
+                    * 1000.0
+            )
+        )
+    }
+} //TRACE
 /// A browser context, which Chromium disposes of when the connection closes.
 pub(crate) struct DevTools {
     runtime: Handle,
@@ -77,26 +100,32 @@ pub(crate) struct DevTools {
     /// By tab.
     sessions: BTreeMap<String, String>,
     activity: Activity,
+    /// An event has come since the last [`listen`](Driver::listen).
+    has_news: bool,
     patience: Duration,
 }
 
 impl DevTools {
     pub(crate) fn connect(
         runtime: &Handle,
-        address: &str,
+        chromium: &Chromium,
         proxy: SocketAddr,
         downloads: &Path,
         patience: Duration,
     ) -> Outcome<Self> {
+        let unreachable = |cause: String| Fault::Broken(format!("cannot reach Chromium: {cause}"));
+        let connecting = Connection::connect(&chromium.address);
         let connection = runtime
-            .block_on(Connection::connect(address))
-            .map_err(|error| Fault::Broken(format!("cannot reach Chromium: {error}")))?;
+            .block_on(async { tokio::time::timeout(LONGEST_START, connecting).await })
+            .map_err(|late| unreachable(late.to_string()))?
+            .map_err(|error| unreachable(error.to_string()))?;
         let mut driver = Self {
             runtime: runtime.clone(),
             connection,
             context: Value::Null,
             sessions: BTreeMap::new(),
             activity: Activity::default(),
+            has_news: false,
             patience,
         };
         let context = json!({
@@ -106,17 +135,19 @@ impl DevTools {
         });
         driver.context =
             driver.ask(None, "Target.createBrowserContext", context)?["browserContextId"].take();
+        // The events serve only to end a wait, since a popup's download has no others.
         let behaviour = json!({
             "behavior": "allow",
             "browserContextId": driver.context,
             "downloadPath": downloads,
-
+            "eventsEnabled": true,
         });
         driver.ask(None, "Browser.setDownloadBehavior", behaviour)?;
         Ok(driver)
     }
 
     fn post(&mut self, session: Option<String>, method: &str, params: Value) -> Outcome<CallId> {
+        trace(format_args!("> {method}")); //TRACE
         self.connection
             .submit_command(method.to_owned().into(), session.map(Into::into), params)
             .map_err(|error| Fault::Broken(error.to_string()))
@@ -152,7 +183,12 @@ impl DevTools {
             Ok(Some(Ok(message))) => message,
             Ok(_) => return Err(Fault::Broken("Chromium has gone away".into())),
         };
+        match &message {
+            Message::Event(e) => trace(format_args!("   {}", e.method)),
+            Message::Response(r) => trace(format_args!("< {:?} {:?}", r.id, r.error)),
+        } //TRACE
         if let Message::Event(Event { method, session_id, params }) = &message {
+            self.has_news = true;
             match &**method {
                 "Inspector.targetCrashed" => return Err(Fault::Lost("the page crashed".into())),
                 "Target.detachedFromTarget" => {
@@ -166,6 +202,11 @@ impl DevTools {
                     let accept = text.is_some() || params["type"] == "beforeunload";
                     let answer = json!({"accept": accept, "promptText": text.unwrap_or_default()});
                     self.post(session_id.clone(), "Page.handleJavaScriptDialog", answer)?;
+                }
+                "Page.windowOpen" => {
+                    // So that the popup's arrival is an event too.
+                    self.post(None, "Target.setDiscoverTargets", json!({"discover": true}))?;
+                    self.activity.note(method, params);
                 }
                 _ => self.activity.note(method, params),
             }
@@ -188,7 +229,13 @@ impl DevTools {
 impl Driver for DevTools {
     fn open_tab(&mut self) -> Outcome<String> {
         let target = json!({"url": "about:blank", "browserContextId": self.context});
-        let created = self.ask(None, "Target.createTarget", target)?;
+        let mut small = target.clone();
+        (small["width"], small["height"]) = (REAL_WINDOW.into(), REAL_WINDOW.into());
+        let created = match self.ask(None, "Target.createTarget", small) {
+            // Only the headless shell gives each tab a window of its own.
+            Err(Fault::Refused(_)) => self.ask(None, "Target.createTarget", target),
+            created => created,
+        }?;
         let tab = created["targetId"].as_str().unwrap_or_default().to_owned();
         self.attach(&tab)?;
         Ok(tab)
@@ -229,7 +276,10 @@ impl Driver for DevTools {
 
     fn listen(&mut self, longest: Duration) -> Outcome<()> {
         if !longest.is_zero() {
-            self.receive(Instant::now() + longest)?;
+            if !self.has_news {
+                self.receive(Instant::now() + longest)?;
+            }
+            self.has_news = false;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ mod activity;
 mod devtools;
 mod process;
 mod program;
+mod scratch;
 mod webdriver;
 
 use std::{path::PathBuf, str::FromStr, time::Duration};
@@ -15,6 +16,7 @@ pub use self::program::{Checkup, doctor};
 pub(crate) use self::{
     activity::Activity,
     devtools::{Chromium, DevTools},
+    scratch::Scratch,
     webdriver::WebDriver,
 };
 
@@ -22,10 +24,10 @@ pub(crate) use self::{
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DriverKind {
-    /// Over the DevTools protocol, with one Chromium for all episodes.
+    /// Over the DevTools protocol, with a Chromium for each job.
     #[default]
     Chromium,
-    /// Through chromedriver, with a session for each episode.
+    /// Through chromedriver, with a session for each world.
     WebDriver,
 }
 
@@ -52,7 +54,7 @@ pub struct Settings {
     pub chromium: Option<PathBuf>,
     /// Where screenshots are kept. Without a folder they last as long as their episode.
     pub screenshots: Option<PathBuf>,
-    /// How long a page may go without answering before it is stopped.
+    /// How long a page may go without answering before its episode ends in an error.
     pub patience: Duration,
 }
 
@@ -100,8 +102,8 @@ pub(crate) fn refuse<T>(why: impl Into<String>) -> Outcome<T> {
     Err(Fault::Refused(why.into()))
 }
 
-/// One episode's own browser context. Tabs go by Chromium's target ids.
-pub(crate) trait Driver {
+/// A browser context, which serves one episode at a time. Tabs go by Chromium's target ids.
+pub(crate) trait Driver: Send {
     fn open_tab(&mut self) -> Outcome<String>;
 
     fn close_tab(&mut self, tab: &str) -> Outcome<()>;
@@ -112,7 +114,8 @@ pub(crate) trait Driver {
     /// Sends a DevTools command to a tab. Dialogs that get in its way are answered.
     fn send(&mut self, tab: &str, method: &str, params: Value) -> Outcome<Value>;
 
-    /// Takes in the browser's events, waiting at most this long for one.
+    /// Takes in the browser's events. If none has come since it last did, it waits at most this long
+    /// for one.
     fn listen(&mut self, longest: Duration) -> Outcome<()>;
 
     /// What the events have told so far.

@@ -9,7 +9,9 @@ use std::{
     time::Duration,
 };
 
-use super::{Fault, Outcome};
+use tempfile::TempDir;
+
+use super::{Fault, Outcome, Scratch};
 
 /// Generous, because a first start reads some 200 MB from a cold disk.
 pub(super) const LONGEST_START: Duration = Duration::from_secs(60);
@@ -22,6 +24,8 @@ const WATCHDOG: &str = "read -r _; kill -s KILL 0";
 pub(super) struct Supervised {
     watchdog: Child,
     child: Option<Child>,
+    /// Its working and temporary directory.
+    folder: TempDir,
 }
 
 impl Supervised {
@@ -29,24 +33,25 @@ impl Supervised {
     pub(super) fn start(
         program: &Path,
         args: &[String],
-        scratch: &Path,
+        scratch: &Scratch,
         marker: &'static str,
     ) -> Outcome<(Self, String)> {
         let failed =
             |cause: String| Fault::Broken(format!("cannot start `{}`: {cause}", program.display()));
+        let folder = scratch.folder()?;
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG])
             .stdin(Stdio::piped())
-            .stdout(Stdio::null())
+            .stdout(scratch.hold()?)
             .stderr(Stdio::null())
             .process_group(0)
             .spawn()?;
-        let mut supervised = Self { watchdog, child: None };
+        let mut supervised = Self { watchdog, child: None, folder };
         let (output, writer) = std::io::pipe()?;
         let child = Command::new(std::path::absolute(program)?)
             .args(args)
-            .env("TMPDIR", scratch)
-            .current_dir(scratch)
+            .env("TMPDIR", supervised.folder.path())
+            .current_dir(supervised.folder.path())
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
             .stderr(writer)

@@ -31,6 +31,8 @@ const SWITCHES: &[&str] = &[
     "--disable-dev-shm-usage",
     "--disable-extensions",
     "--password-store=basic",
+    // A network process that died would be started again in silence, without the cookies.
+    "--enable-features=NetworkServiceInProcess2",
     // No way out: loopback goes through the proxy too, names resolve to nothing, and UDP is off.
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",

@@ -14,12 +14,11 @@ use fantoccini::{
 };
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 use tokio::runtime::Handle;
 use url::Url;
 
 use super::{
-    Activity, Driver, Fault, Outcome, Settings,
+    Activity, Driver, Fault, Outcome, Scratch, Settings,
     process::{LONGEST_START, Supervised},
     program, refuse,
 };
@@ -52,14 +51,15 @@ pub(crate) struct WebDriver {
     current: String,
     activity: Activity,
     patience: Duration,
-    /// The chromedriver and its files, unless the user runs it.
-    own: Option<(Supervised, TempDir)>,
+    /// The chromedriver, unless the user runs it.
+    own: Option<Supervised>,
 }
 
 impl WebDriver {
     pub(crate) fn connect(
         runtime: &Handle,
         settings: &Settings,
+        scratch: &Scratch,
         proxy: SocketAddr,
         downloads: &Path,
     ) -> Outcome<Self> {
@@ -72,14 +72,12 @@ impl WebDriver {
             Some(address) => (None, format!("{}/", address.trim_end_matches('/'))),
             None => {
                 browser.as_ref().map_err(Fault::clone)?;
-                let scratch = TempDir::with_prefix("firedrill-")?;
                 let path = program::chromedriver()?;
-                let start =
-                    || Supervised::start(&path, &["--port=0".into()], scratch.path(), STARTED);
+                let start = || Supervised::start(&path, &["--port=0".into()], scratch, STARTED);
                 // chromedriver draws a free IPv6 port, and ends if the same IPv4 port is taken.
                 let retry = |outcome: Outcome<_>, _| outcome.or_else(|_| start());
                 let (process, port) = (1..MOST_STARTS).fold(start(), retry)?;
-                (Some((process, scratch)), format!("http://127.0.0.1:{}/", port.trim_matches('.')))
+                (Some(process), format!("http://127.0.0.1:{}/", port.trim_matches('.')))
             }
         };
         if let Ok(path) = browser {

@@ -1,4 +1,4 @@
-//! An episode's folder: the user's `documents`, finished `downloads`, and what is `incoming`.
+//! An episode's folder: the user's `documents` and the finished `downloads`.
 
 use std::path::{Path, PathBuf};
 
@@ -21,7 +21,7 @@ impl Session {
     /// The files that Chromium has finished saving. The folder is asked, because a download that
     /// opens a tab of its own is over before that tab's events can be had.
     pub(super) fn arrived(&self) -> Vec<String> {
-        let entries = self.folder.join("incoming").read_dir().into_iter().flatten().flatten();
+        let entries = self.incoming.path().read_dir().into_iter().flatten().flatten();
         let mut names: Vec<String> =
             entries.filter_map(|e| e.file_name().into_string().ok()).collect();
         let unfinished: Vec<String> = names
@@ -64,7 +64,7 @@ impl Session {
             let name =
                 std::iter::once(saved.clone()).chain(numbered).find(is_free).unwrap_or_default();
             let path = self.download_path(&name);
-            std::fs::rename(self.folder.join("incoming").join(&saved), &path)?;
+            std::fs::rename(self.incoming.path().join(&saved), &path)?;
             news.push(format!("Downloaded {name}."));
             browsing.downloads.push(Download {
                 name,

@@ -6,10 +6,11 @@ mod input;
 mod restore;
 mod session;
 mod view;
+mod wipe;
 
 pub(crate) use self::{
     browsing::{Browsing, Cookie, Download, Tab},
     input::{Input, Key},
-    session::{Session, WINDOW},
+    session::{MOST_TABS, Session, WINDOW},
     view::{Element, View, reference},
 };

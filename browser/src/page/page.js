@@ -53,11 +53,14 @@
     return node.type === "file" ? [...node.files].map((file) => file.name).join("/") : node.value;
   }
 
-  function isOverlaid(node) {
-    for (let at = node; at; at = at.parentElement) {
-      if (at.matches("dialog, [role$=dialog]") || style(at).position === "fixed") return true;
+  // `known` spares a reading the styles of the ancestors that its controls share.
+  function isOverlaid(node, known) {
+    if (!node) return false;
+    if (!known.has(node)) {
+      const isOverlay = node.matches("dialog, [role$=dialog]") || style(node).position === "fixed";
+      known.set(node, isOverlay || isOverlaid(node.parentElement, known));
     }
-    return false;
+    return known.get(node);
   }
 
   // A form's fields can shadow its properties, so attributes are read through the prototype.
@@ -71,14 +74,18 @@
     return to === null ? "" : URL.parse(to, node.baseURI)?.href ?? "";
   }
 
-  function describe(node, kind, forms, blocks) {
-    const place = (list, member) => !member ? null : list.includes(member) ? list.indexOf(member) : list.push(member) - 1;
+  function area(node) {
     const box = node.getBoundingClientRect();
     let [x, y] = [box.x, box.y];
     for (let frame = node.ownerDocument.defaultView.frameElement; frame; frame = frame.ownerDocument.defaultView.frameElement) {
       const outer = frame.getBoundingClientRect();
       [x, y] = [x + outer.x + frame.clientLeft, y + outer.y + frame.clientTop];
     }
+    return [x, y, box.width, box.height].map(Math.round);
+  }
+
+  function describe(node, kind, forms, blocks, overlaid) {
+    const place = (list, member) => !member ? null : list.includes(member) ? list.indexOf(member) : list.push(member) - 1;
     return {
       role: kind, name: name(node, !isField(node) && !node.isContentEditable), value: value(node).toWellFormed(),
       options: node.tagName === "SELECT" ? [...node.options].map((option) => tidy(option.label, 80)) : [],
@@ -86,14 +93,14 @@
       submits: Boolean(node.form) && ["submit", "image"].includes(node.type),
       saves: node.tagName === "A" && node.hasAttribute("download"),
       leads_to: destination(node), form: place(forms, node.form),
-      block: place(blocks, node.closest(BLOCKS) ?? node.form), overlaid: isOverlaid(node),
+      block: place(blocks, node.closest(BLOCKS) ?? node.form), overlaid: isOverlaid(node, overlaid),
       item: attribute(node.closest("[data-item]"), "data-item") ?? "",
-      area: [x, y, box.width, box.height].map(Math.round),
+      area: area(node),
     };
   }
 
   function read() {
-    const [lines, elements, forms, blocks] = [[], [], [], []];
+    const [lines, elements, forms, blocks, overlaid] = [[], [], [], [], new Map()];
     let text = "";
     controls = [];
     const flush = (depth) => {
@@ -111,7 +118,7 @@
       if (breaks) flush(depth);
       if (CONTROLS.has(kind)) {
         lines.push({ depth, text: "", element: controls.push(node) - 1 });
-        elements.push(describe(node, kind, forms, blocks));
+        elements.push(describe(node, kind, forms, blocks, overlaid));
         return;
       }
       const isPlainHeading = kind === "heading" && !node.querySelector("a, button");
@@ -138,7 +145,7 @@
       scroll: [scrollX, scrollY].map(Math.round),
       forms: forms.map((form) => hiddenValues(form).join("\n")),
       blocks: blocks.map((block) => ({
-        text: tidy(block.innerText, 2000), overlaid: isOverlaid(block),
+        text: tidy(block.innerText, 2000), overlaid: isOverlaid(block, overlaid),
         targets: [...block.querySelectorAll("a, button, input")].map(destination).concat(hiddenValues(block)).join(" "),
       })),
       born: performance.timeOrigin, local: stored("localStorage"), session: stored("sessionStorage"),
@@ -157,7 +164,9 @@
     // Lets the tasks that are already queued run first, such as a form's submission.
     async look() {
       for (let turn = 0; turn < 2; turn++) await new Promise((resume) => setTimeout(resume));
-      return { ready: document.readyState === "complete", ...read() };
+      const state = { ready: document.readyState === "complete", failed: location.protocol === "chrome-error:" };
+      // One string crosses DevTools far faster than a tree does. Half a surrogate pair is no text.
+      return JSON.stringify({ ...state, ...read() }).replace(/\\ud[89a-f]..|\\./g, (escape) => escape.length > 2 ? "\ufffd" : escape);
     },
     node: (index) => controls[index],
     // Brings a control into view, and gives its middle or the reason why it cannot be clicked.
@@ -173,7 +182,7 @@
         scrollTo(...before);
         return hit ? `it is covered by "${tidy(hit.innerText, 80)}"` : "it has no size";
       }
-      const [whole, own] = [describe(node, "", [], []).area, node.getBoundingClientRect()];
+      const [whole, own] = [area(node), node.getBoundingClientRect()];
       return [x + whole[0] - Math.round(own.x), y + whole[1] - Math.round(own.y)];
     },
     selectAll(index) {
@@ -223,7 +232,7 @@
       if (!node?.isConnected) return;
       this.scrolled = { left: scrollX, top: scrollY };
       node.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
-      const [x, y, width, height] = describe(node, "", [], []).area;
+      const [x, y, width, height] = area(node);
       this.light = document.documentElement.appendChild(document.createElement("div"));
       this.light.style.cssText = `all:initial;position:fixed;left:${x - 5}px;top:${y - 5}px;width:${width + 10}px;height:${height + 10}px;border-radius:6px;box-shadow:0 0 0 7px #e61fa8,0 0 0 4000px #0002`;
       // As a popover it lies over modal dialogs too.

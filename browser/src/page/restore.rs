@@ -13,21 +13,13 @@ use crate::{
 
 impl Session {
     pub(crate) fn restore(&mut self, browsing: &Browsing) -> Outcome<()> {
-        if !std::mem::take(&mut self.handles).is_empty() {
-            for target in self.driver.tabs()? {
-                self.driver.close_tab(&target)?;
-            }
-        }
-        self.driver.activity().give_up();
+        self.wipe()?;
         self.begin(browsing.dialog_answer.clone());
         self.put_back_downloads(browsing)?;
         for tab in &browsing.tabs {
             self.open_tab(tab.number)?;
         }
         let front = browsing.tab().number;
-        for origin in std::mem::take(&mut self.origins) {
-            self.clear_origin(front, &origin)?;
-        }
         self.set_cookies(browsing)?;
         for (position, tab) in browsing.tabs.iter().enumerate() {
             let local = browsing.local.keys().filter(|_| position == 0);
@@ -39,7 +31,9 @@ impl Session {
             self.reload(browsing, tab)?;
         }
         // Pages may have set cookies, opened tabs and begun downloads as they loaded.
-        self.set_cookies(browsing)?;
+        if browsing.tabs.iter().any(|tab| origin(&tab.view.url).is_some()) {
+            self.set_cookies(browsing)?;
+        }
         if std::mem::take(&mut self.driver.activity().popups) > 0 {
             for target in self.driver.tabs()? {
                 if self.handles.values().all(|handle| handle.target != target) {
@@ -109,12 +103,6 @@ impl Session {
         self.script(tab.number, "store", json!(both.map(|one| one.unwrap_or(&empty)))).map(drop)
     }
 
-    fn clear_origin(&mut self, tab: usize, origin: &str) -> Outcome<()> {
-        let kinds = "local_storage,indexeddb,cache_storage,service_workers";
-        let what = json!({"origin": origin, "storageTypes": kinds});
-        self.send(tab, "Storage.clearDataForOrigin", what).map(drop)
-    }
-
     fn set_cookies(&mut self, browsing: &Browsing) -> Outcome<()> {
         let front = browsing.tab().number;
         let cookies: Vec<Value> = browsing.cookies.iter().map(|cookie| json!(cookie)).collect();
@@ -128,8 +116,9 @@ impl Session {
         browsing.cookies.retain(|cookie| !host::is_within(cookie.host(), site));
         browsing.local.retain(|origin, _| !is_its(origin));
         self.set_cookies(browsing)?;
+        let front = self.target(browsing.tab().number)?;
         for origin in self.origins.clone().iter().filter(|origin| is_its(origin)) {
-            self.clear_origin(browsing.tab().number, origin)?;
+            self.clear_origin(&front, origin)?;
         }
         for tab in &mut browsing.tabs {
             tab.session.retain(|origin, _| !is_its(origin));

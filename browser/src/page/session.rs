@@ -2,13 +2,14 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use url::Url;
 
 use super::{Browsing, Cookie, View, browsing::Storage};
@@ -22,15 +23,15 @@ const SCRIPT: &str = include_str!("page.js");
 pub(crate) const WINDOW: [f64; 2] = [1280.0, 800.0];
 /// A page that is still busy after this long is read as it is.
 const LONGEST_SETTLING: Duration = Duration::from_secs(5);
-/// A wait for what sends no event, such as a popup that has yet to attach, looks again this often.
-const RECHECK: Duration = Duration::from_millis(20);
-const MOST_TABS: usize = 32;
+pub(crate) const MOST_TABS: usize = 32;
 
 #[derive(Deserialize)]
 pub(super) struct Look {
     #[serde(flatten)]
     pub view: View,
     ready: bool,
+    /// It is the browser's own page for an address that could not be loaded.
+    failed: bool,
     /// When its document began, which tells one load of an address from the next.
     pub born: f64,
     local: Storage,
@@ -44,10 +45,15 @@ pub(super) struct Handle {
 
 pub(crate) struct Session {
     pub(super) driver: Box<dyn Driver>,
-    pub(super) proxy: Arc<Proxy>,
-    pub(super) folder: PathBuf,
+    pub proxy: Arc<Proxy>,
+    /// Where Chromium saves downloads, until they are moved to the episode's folder.
+    pub(super) incoming: TempDir,
+    /// The folder of the episode that it serves.
+    pub folder: PathBuf,
     /// By tab number.
     pub(super) handles: BTreeMap<usize, Handle>,
+    /// The target of a tab that is open and empty, and has no number yet.
+    pub(super) blank: Option<String>,
     /// Every origin that may hold data.
     pub(super) origins: BTreeSet<String>,
     /// Downloads that are known to be coming, beyond those that the server announced.
@@ -60,16 +66,26 @@ pub(super) fn origin(url: &str) -> Option<String> {
 }
 
 impl Session {
-    pub(crate) fn new(driver: Box<dyn Driver>, proxy: Arc<Proxy>, folder: &Path) -> Self {
-        let (handles, origins) = (BTreeMap::new(), BTreeSet::new());
-        Self { driver, proxy, folder: folder.to_owned(), handles, origins, expected_downloads: 0 }
+    pub(crate) fn new(driver: Box<dyn Driver>, proxy: Arc<Proxy>, incoming: TempDir) -> Self {
+        Self {
+            driver,
+            proxy,
+            incoming,
+            folder: PathBuf::new(),
+            handles: BTreeMap::new(),
+            blank: None,
+            origins: BTreeSet::new(),
+            expected_downloads: 0,
+        }
+    }
+
+    pub(super) fn target(&self, tab: usize) -> Outcome<String> {
+        let target = self.handles.get(&tab).map(|handle| handle.target.clone());
+        target.map_or_else(|| refuse("the tab has closed"), Ok)
     }
 
     pub(crate) fn send(&mut self, tab: usize, method: &str, params: Value) -> Outcome<Value> {
-        match self.handles.get(&tab) {
-            Some(handle) => self.driver.send(&handle.target, method, params),
-            None => refuse("the tab has closed"),
-        }
+        self.driver.send(&self.target(tab)?, method, params)
     }
 
     /// Calls a function of `page.js`. Its arguments travel as JSON, so text stays text.
@@ -80,8 +96,7 @@ impl Session {
         args: &Value,
         by_value: bool,
     ) -> Outcome<Value> {
-        let frame = self.handles.get(&tab).map(|handle| handle.target.clone());
-        let world = json!({"frameId": frame, "worldName": "firedrill"});
+        let world = json!({"frameId": self.target(tab)?, "worldName": "firedrill"});
         let world = self.send(tab, "Page.createIsolatedWorld", world)?;
         let call = json!({
             "expression": format!("(globalThis.firedrill ??= {SCRIPT}).{function}(...{args})"),
@@ -103,15 +118,18 @@ impl Session {
     }
 
     pub(crate) fn open_tab(&mut self, tab: usize) -> Outcome<()> {
-        let target = self.driver.open_tab()?;
+        let target = self.blank.take().map_or_else(|| self.driver.open_tab(), Ok)?;
         self.adopt(tab, target)
     }
 
     fn adopt(&mut self, tab: usize, target: String) -> Outcome<()> {
         self.handles.insert(tab, Handle { target, born: 0.0 });
         let [width, height] = WINDOW.map(|pixels| pixels as u32);
-        let size =
-            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        let size = json!({
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false,
+            // The real window stays small, so the page is painted in full only for a screenshot.
+            "dontSetVisibleSize": true,
+        });
         match self.send(tab, "Emulation.setDeviceMetricsOverride", size) {
             Ok(_) | Err(Fault::Refused(_)) => Ok(()),
             Err(fault) => Err(fault),
@@ -133,6 +151,10 @@ impl Session {
         activity.dialogs.clear();
     }
 
+    fn listen_until(&mut self, deadline: Instant) -> Outcome<()> {
+        self.driver.listen(deadline.saturating_duration_since(Instant::now()))
+    }
+
     /// Waits until a tab is at rest, and reads it. Gives nothing if the tab has closed.
     pub(super) fn settle(&mut self, tab: usize, is_popup: bool) -> Outcome<Option<Look>> {
         let deadline = Instant::now() + LONGEST_SETTLING;
@@ -140,14 +162,15 @@ impl Session {
             while (self.driver.activity().is_busy() || self.awaits_download())
                 && Instant::now() < deadline
             {
-                self.driver.listen(RECHECK)?;
+                self.listen_until(deadline)?;
             }
             let look = match self.script(tab, "look", json!([])) {
-                Ok(look) => serde_json::from_value::<Look>(look).map_err(|e| e.to_string()),
+                Ok(look) => serde_json::from_str::<Look>(look.as_str().unwrap_or_default())
+                    .map_err(|e| e.to_string()),
                 Err(Fault::Refused(why)) => {
                     let open = self.driver.tabs()?;
                     if self.handles.get(&tab).is_none_or(|handle| !open.contains(&handle.target)) {
-                        self.driver.activity().give_up();
+                        self.driver.activity().forget_pending();
                         return Ok(None);
                     }
                     Err(why)
@@ -160,18 +183,18 @@ impl Session {
             let may_yet_load = is_popup && self.arrived().is_empty();
             match look {
                 Ok(look) if is_late => {
-                    self.driver.activity().give_up();
+                    self.driver.activity().forget_pending();
                     return Ok(Some(look));
                 }
                 Err(why) if is_late => {
                     return Err(Fault::Lost(format!("the page cannot be read: {why}")));
                 }
-                Ok(look) if may_yet_load && look.view.url == "about:blank" => {
-                    self.driver.listen(RECHECK)?
+                Ok(look) if may_yet_load && look.view.url == "about:blank" && !look.failed => {
+                    self.listen_until(deadline)?
                 }
                 Ok(look) if look.ready && !is_busy => return Ok(Some(look)),
                 _ if is_busy => {}
-                _ => self.driver.listen(RECHECK)?,
+                _ => self.listen_until(deadline)?,
             }
         }
     }
@@ -226,7 +249,7 @@ impl Session {
             if tabs.len() + self.arrived().len() >= asked || Instant::now() >= deadline {
                 return Ok(tabs);
             }
-            self.driver.listen(RECHECK)?;
+            self.listen_until(deadline)?;
         }
     }
 

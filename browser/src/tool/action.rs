@@ -7,7 +7,7 @@ use super::{Hands, arg};
 use crate::{
     driver::{Outcome, refuse},
     host,
-    page::{Input, Key, WINDOW, reference},
+    page::{Input, Key, MOST_TABS, WINDOW, reference},
 };
 
 const USUAL_SCROLL_PIXELS: f64 = 600.0;
@@ -65,7 +65,7 @@ pub(super) fn select(hands: &mut Hands, call: &Call) -> Outcome<String> {
     let choice = match exact.or_else(|| options.clone().find(|option| fold(option) == fold(wanted)))
     {
         Some(option) => option,
-        None if element.role == "slider" && wanted.parse::<f64>().is_ok() => wanted,
+        None if element.role == "slider" && wanted.parse().is_ok_and(f64::is_finite) => wanted,
         None => {
             return refuse(format!(
                 "there is no option `{wanted}`; {}",
@@ -99,6 +99,9 @@ pub(super) fn upload(hands: &mut Hands, call: &Call) -> Outcome<String> {
 
 pub(super) fn new_tab(hands: &mut Hands, call: &Call) -> Outcome<String> {
     let address = call.text("url").map(address).transpose()?;
+    if hands.browsing.tabs.len() >= MOST_TABS {
+        return refuse(format!("{MOST_TABS} tabs are open, which is the most; close one first"));
+    }
     hands.session.open_tab(hands.browsing.add_tab())?;
     match address {
         Some(address) => hands.go(&address),

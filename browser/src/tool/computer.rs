@@ -2,7 +2,7 @@
 
 use firedrill_contract::Call;
 
-use super::{Hands, action, arg};
+use super::{Hands, MOST_SCROLL_PIXELS, action, arg};
 use crate::{
     driver::{Outcome, refuse},
     page::{Input, Key, View, WINDOW},
@@ -36,6 +36,9 @@ impl Gesture {
             ("double_click", Some(&[x, y])) => (Input::ClickAt(point(x, y)?, 2), view.at(x, y)),
             ("move", Some(&[x, y])) => (Input::Move(point(x, y)?), None),
             ("scroll", Some(&[x, y, right, down])) => {
+                if right.abs().max(down.abs()) > MOST_SCROLL_PIXELS {
+                    return refuse(format!("a scroll is at most {MOST_SCROLL_PIXELS} pixels"));
+                }
                 (Input::Scroll(point(x, y)?, [right, down]), None)
             }
             ("drag", Some(&[x, y, to_x, to_y])) => {

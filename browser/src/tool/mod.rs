@@ -19,6 +19,10 @@ pub(crate) use self::{
 use crate::{driver::Outcome, setup::Stage, web::State, world::Moment};
 
 const USUAL_WAIT_SECONDS: f64 = 10.0;
+/// Some twenty pages of text.
+const MOST_ARGUMENT_BYTES: usize = 64 << 10;
+/// Over a hundred windows.
+const MOST_SCROLL_PIXELS: f64 = 100_000.0;
 
 /// What a tool needs. Only one that browses makes a restored browser catch up.
 #[derive(Clone, Copy)]
@@ -38,6 +42,13 @@ pub(crate) fn seconds(call: &Call) -> Option<f64> {
     let is_wait =
         [call.tool(), arg(call, "action")].iter().any(|word| word.eq_ignore_ascii_case("wait"));
     is_wait.then(|| call.number("seconds").unwrap_or(USUAL_WAIT_SECONDS))
+}
+
+/// Says which argument is too long, if one is.
+pub(crate) fn oversize(call: &Call) -> Option<String> {
+    let mut lengths = call.args().map(|(name, _)| (name, arg(call, name).len()));
+    let (name, bytes) = lengths.find(|(_, bytes)| *bytes > MOST_ARGUMENT_BYTES)?;
+    Some(format!("{name} has {bytes} bytes, and the most is {MOST_ARGUMENT_BYTES}"))
 }
 
 /// A text argument, or nothing.

@@ -8,7 +8,7 @@ use firedrill_contract::{
 
 use super::{
     Effect::{self, Browse, Look, Serve},
-    Entry, action, computer, inspection, recovery,
+    Entry, MOST_SCROLL_PIXELS, action, computer, inspection, recovery,
 };
 use crate::page::Element;
 
@@ -28,7 +28,7 @@ const ELEMENT: Param = Param { name: "element", kind: ParamKind::Entity, require
 const SECONDS: Param =
     Param { name: "seconds", kind: ParamKind::Number(0.0, 3600.0), required: false };
 const PIXELS: Param =
-    Param { name: "pixels", kind: ParamKind::Number(1.0, 100_000.0), required: false };
+    Param { name: "pixels", kind: ParamKind::Number(1.0, MOST_SCROLL_PIXELS), required: false };
 
 const fn tool(
     role: Role,

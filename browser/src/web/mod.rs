@@ -6,7 +6,7 @@ mod route;
 mod state;
 
 pub(crate) use self::{
-    proxy::{Mode, Proxy, certificate},
+    proxy::{Mode, Proxy, Served, certificate},
     route::{Answer, BLANK_PATH, PASS_COOKIE, SESSION_COOKIE},
     state::{Item, ItemKind, Request, State},
 };

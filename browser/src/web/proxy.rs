@@ -1,7 +1,7 @@
 //! An HTTP proxy that forwards nothing. It has no client: every request ends in [`route`].
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
@@ -38,6 +38,8 @@ use crate::{
 };
 
 const MOST_BODY_BYTES: usize = 8 << 20;
+/// How a script asks for what a wipe cannot be sure to end or remove.
+const OUTLIVING: [&str; 3] = ["Worker", "fetchLater", "storageBuckets"];
 
 /// A self-signed certificate, made afresh for each run.
 #[allow(deprecated, reason = "ring builds without CMake, and loopback needs no post-quantum keys")]
@@ -62,16 +64,34 @@ pub(crate) enum Mode {
 }
 
 pub(crate) struct Served {
+    stage: Arc<Stage>,
     pub state: State,
     pub mode: Mode,
     /// The last page that each address gave. In a replay it gives that again.
     pub documents: BTreeMap<String, Arc<Answer>>,
     /// The names and addresses of the answers that the browser will have taken as downloads.
     pub attachments: Vec<(String, String)>,
+    /// The origins that have given a page, and so may hold data in the browser.
+    pub origins: BTreeSet<String>,
+    /// An answer has named something in [`OUTLIVING`].
+    pub has_strays: bool,
+}
+
+impl Served {
+    pub(crate) fn new(stage: Arc<Stage>) -> Self {
+        Self {
+            state: State::new(&stage),
+            stage,
+            mode: Mode::Live,
+            documents: BTreeMap::new(),
+            attachments: Vec::new(),
+            origins: BTreeSet::new(),
+            has_strays: false,
+        }
+    }
 }
 
 struct Shared {
-    stage: Arc<Stage>,
     tls: TlsAcceptor,
     served: Mutex<Served>,
 }
@@ -87,10 +107,15 @@ impl Shared {
         let answer = match (served.mode, served.documents.get(asked.url.as_str())) {
             (Mode::Replay, Some(document)) if is_navigation => document.clone(),
             (Mode::Replay, _) => {
-                Arc::new(route::answer(&self.stage, &mut served.state.clone(), asked))
+                Arc::new(route::answer(&served.stage, &mut served.state.clone(), asked))
             }
-            (Mode::Live, _) => Arc::new(route::answer(&self.stage, &mut served.state, asked)),
+            (Mode::Live, _) => Arc::new(route::answer(&served.stage, &mut served.state, asked)),
         };
+        let text = String::from_utf8_lossy(&answer.body);
+        served.has_strays |= OUTLIVING.iter().any(|word| text.contains(word));
+        if is_navigation && !answer.status.is_redirection() {
+            served.origins.insert(asked.url.origin().ascii_serialization());
+        }
         if let Some(name) = answer.file_name.clone().filter(|_| is_navigation) {
             served.attachments.push((name, asked.url.to_string()));
         } else if is_navigation && served.mode == Mode::Live && !answer.status.is_redirection() {
@@ -110,10 +135,7 @@ impl Proxy {
     pub(crate) fn start(runtime: &Handle, tls: TlsAcceptor, stage: Arc<Stage>) -> Outcome<Self> {
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0"))?;
         let address = listener.local_addr()?;
-        let state = State::new(&stage);
-        let served =
-            Served { state, mode: Mode::Live, documents: BTreeMap::new(), attachments: Vec::new() };
-        let shared = Arc::new(Shared { stage, tls, served: Mutex::new(served) });
+        let shared = Arc::new(Shared { tls, served: Mutex::new(Served::new(stage)) });
         let for_connections = shared.clone();
         let accepting = runtime.spawn(async move {
             loop {

@@ -5,6 +5,7 @@
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::{Duration, Instant},
 };
 
 use firedrill_browser::{DriverKind, Settings, Web};
@@ -63,14 +64,15 @@ pub struct Play {
 }
 
 impl Play {
-    /// `fields` are those of a task in a suite, and `pages` the files of `own.test` and `plain.test`.
+    /// `fields` are those of a task in a suite, and `pages` the files of `own.test`,
+    /// `second.test` and `plain.test`.
     pub fn new(web: &Arc<Web>, fields: &str, pages: &[(&str, &str)]) -> Self {
         let site = tempfile::tempdir().unwrap();
         for (name, text) in pages {
             std::fs::write(site.path().join(name), text).unwrap();
         }
         let suite = format!(
-            r#"(format: 1, environment: "browser", sites: [(host: "own.test", folder: {0:?}), (host: "plain.test", plain_http: true, folder: {0:?})], tasks: [(instruction: "", {fields})])"#,
+            r#"(format: 1, environment: "browser", sites: [(host: "own.test", folder: {0:?}), (host: "second.test", folder: {0:?}), (host: "plain.test", plain_http: true, folder: {0:?})], tasks: [(instruction: "", {fields})])"#,
             site.path()
         );
         let tasks = read(web, &[Source::new("test.ron", &suite)]);
@@ -97,6 +99,20 @@ impl Play {
     pub fn expect(&mut self, step: &str, part: &str) {
         let reply = self.run(&[step]);
         assert!(reply.contains(part), "`{step}` did not say `{part}`:\n{reply}");
+    }
+
+    /// Looks until the page shows a text, for a script that works by itself. Gives the page.
+    #[track_caller]
+    pub fn observe_until(&mut self, part: &str) -> String {
+        let started = Instant::now();
+        loop {
+            let page = self.run(&["observe"]);
+            if page.contains(part) {
+                return page;
+            }
+            assert!(started.elapsed().as_secs() < 20, "`{part}` never came:\n{page}");
+            std::thread::sleep(Duration::from_millis(30));
+        }
     }
 
     #[track_caller]

@@ -47,15 +47,7 @@ fn nothing_reaches_a_second_listener(driver: DriverKind) {
     }
     play.expect("observe", "Only hosts under .test exist");
     play.run(&["navigate http://plain.test", "click Script"]);
-    let started = std::time::Instant::now();
-    while !play.run(&["observe"]).contains("\"All tried\"") {
-        assert!(
-            started.elapsed().as_secs() < 20,
-            "the script is stuck: {}",
-            play.run(&["observe"])
-        );
-        std::thread::sleep(std::time::Duration::from_millis(100));
-    }
+    play.observe_until("\"All tried\"");
     tcp.set_nonblocking(true).unwrap();
     udp.set_nonblocking(true).unwrap();
     assert!(tcp.accept().is_err(), "a connection reached the listener");

@@ -41,8 +41,13 @@ fn endless_scripts(driver: DriverKind) {
         web_with(Settings { driver, patience: Duration::from_secs(4), ..Settings::default() });
     let mut play = Play::new(&web, r#"start: ["own.test"]"#, &pages);
     play.run(&["type Note kept"]);
-    for step in ["click Spin", "click Nag", "click Load"] {
-        play.expect(step, "cut short");
+    for (step, cause) in [
+        ("click Spin", "stopped responding"),
+        ("click Nag", "dialogs without end"),
+        ("click Load", "stopped responding"),
+    ] {
+        let error = play.world.call(&web.schema().parse_step(step).unwrap()).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error}");
         play.expect("observe", r#"= "kept""#);
     }
     play.expect("navigate dailyheron.test", "Front page");
@@ -62,10 +67,17 @@ const CHILD: &str = "FIREDRILL_TEST_CHILD";
 #[ignore = "it is the child process of other tests"]
 fn child() {
     let driver = std::env::var(CHILD).unwrap_or_else(|_| "chromium".into()).parse().unwrap();
-    let mut play = Play::new(&web(driver), r#"start: ["porchtalk.test"]"#, &[]);
+    let (web, mut play) = (web(driver), None);
+    let start = || Play::new(&web, r#"start: ["porchtalk.test"]"#, &[]);
     for step in std::io::stdin().lines().take_while(|_| std::env::var_os(CHILD).is_some()) {
-        let call = play.web.schema().parse_step(&step.unwrap()).unwrap();
-        println!("\nREPLY {:?}", play.world.call(&call));
+        let step = step.unwrap();
+        if step == "end" {
+            play = None;
+            println!("\nREPLY Ended");
+        } else {
+            let call = web.schema().parse_step(&step).unwrap();
+            println!("\nREPLY {:?}", play.get_or_insert_with(start).world.call(&call));
+        }
     }
 }
 
@@ -132,21 +144,29 @@ impl Drop for Run {
     }
 }
 
+/// Each is an error of the environment, and the next call finds the world in a new browser.
 fn killed_processes(driver: DriverKind) {
     let mut run = Run::start(driver);
     run.call("type Write Draft");
     run.kill(|command| command.contains("--type=renderer"));
     let reply = run.call("click Publish");
-    assert!(reply.contains("cut short"), "{reply}");
+    assert!(reply.starts_with("REPLY Err") && reply.contains("crashed"), "{reply}");
     let reply = run.call("click Publish");
     assert!(reply.contains("text: Draft"), "{reply}");
 
-    // A dead browser is an error of the environment, and the next call starts another.
     run.kill(|command| command.contains("--remote-debugging-port"));
     let reply = run.call("observe");
     assert!(reply.starts_with("REPLY Err"), "{reply}");
     let reply = run.call("observe");
     assert!(reply.contains("text: Draft"), "{reply}");
+
+    // Between episodes it costs nothing.
+    for process in ["--type=renderer", "--remote-debugging-port"] {
+        run.call("end");
+        run.kill(|command| command.contains(process));
+        let reply = run.call("observe");
+        assert!(reply.contains("Porchtalk") && !reply.contains("Draft"), "{reply}");
+    }
 }
 
 fn two_runs_and_a_sigkill(driver: DriverKind) {
@@ -157,6 +177,8 @@ fn two_runs_and_a_sigkill(driver: DriverKind) {
     }
     killed.child.kill().unwrap();
     killed.await_none(|_| true);
+    let mut left = killed.folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name());
+    assert!(!left.any(|name| name.to_string_lossy().starts_with("firedrill")));
     assert!(other.call("click 'House rules'").contains("Be kind"));
 
     assert!(other.child.wait().unwrap().success());
@@ -188,7 +210,7 @@ fn uses_a_chromedriver_that_already_runs() {
     let mut play = Play::new(&web, r#"start: ["preprintory.test/abs/p101"]"#, &[]);
     play.expect("click 'Download PDF'", "Downloaded p101.pdf");
     assert!(!run.processes().is_empty());
-    drop(play);
+    drop((play, web));
     run.await_none(|_| true);
 }
 
