@@ -1,0 +1,45 @@
+//! The peer: a room in rapier alone, with no heat, liquid or current.
+
+use firedrill_sim::{Scenery, Sight};
+use rapier3d::prelude::*;
+
+use crate::{Outcome, timing::timed};
+
+const STEPS_A_SECOND: f64 = 60.0;
+
+/// A box for every object, and all of them asleep, which is when rapier is at its fastest.
+pub struct Bare(PhysicsWorld);
+
+impl Bare {
+    pub fn of(scenery: &Scenery) -> Self {
+        let mut world = PhysicsWorld::new();
+        // Boxes overstate what is hollow, so forces would fling things out of their cupboards.
+        world.gravity = Vector::ZERO;
+        for Sight { centre, rotation, size, mount, built_in, .. } in &scenery.things {
+            let is_loose = *mount == "loose" && !built_in;
+            let body = if is_loose { RigidBodyBuilder::dynamic() } else { RigidBodyBuilder::fixed() };
+            let pose = Pose::from_parts(Vector::from(*centre), Rotation::from_array(*rotation));
+            let half = (Vector::from(*size) / 2.0).max(Vector::splat(0.004));
+            let collider = ColliderBuilder::cuboid(half.x, half.y, half.z);
+            world.insert(body.pose(pose), collider.solver_groups(InteractionGroups::none()));
+        }
+        (0..600).for_each(|_| world.step());
+        Self(world)
+    }
+
+    /// The time to step through so many simulated seconds.
+    pub fn step_for(&mut self, seconds: f64) -> Outcome<f64> {
+        if self.0.bodies.iter().any(|(_, body)| body.is_dynamic() && !body.is_sleeping()) {
+            return Err("a body of the bare room is awake, which would flatter Firedrill".into());
+        }
+        timed(|| {
+            (0..(seconds * STEPS_A_SECOND).round() as u64).for_each(|_| self.0.step());
+            Ok(())
+        })
+    }
+
+    /// Serialises and deserialises it, in the encoding of rapier's own examples.
+    pub fn save_and_load(&self) -> Outcome<PhysicsWorld> {
+        Ok(bincode::deserialize(&bincode::serialize(&self.0)?)?)
+    }
+}
