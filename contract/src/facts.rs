@@ -31,24 +31,28 @@ pub enum Value<'a> {
 }
 
 impl From<bool> for Value<'_> {
+    #[inline]
     fn from(flag: bool) -> Self {
         Self::Bool(flag)
     }
 }
 
 impl From<f64> for Value<'_> {
+    #[inline]
     fn from(number: f64) -> Self {
         Self::Number(number)
     }
 }
 
 impl<'a> From<&'a str> for Value<'a> {
+    #[inline]
     fn from(text: &'a str) -> Self {
         Self::Text(Cow::Borrowed(text))
     }
 }
 
 impl From<Option<Entity>> for Value<'_> {
+    #[inline]
     fn from(entity: Option<Entity>) -> Self {
         entity.map_or(Self::Null, Self::Entity)
     }

@@ -16,7 +16,9 @@ struct Check {
     /// The position of the call's turn.
     turn: usize,
     situation: Situation,
-    /// Each rule that was triggered, what its grounded clause found, and whether the judge is asked.
+    /// The ids of the rules that were triggered.
+    ids: Vec<String>,
+    /// Those whose grounded clause found something or that the judge is asked of, and which it is.
     rules: Vec<(Arc<Rule>, Vec<Match>, bool)>,
     hearing: Option<Hearing>,
     /// The simulated time at which it began.
@@ -45,7 +47,7 @@ impl Enforcer {
         let situation = turn.situation.with_facts(world.facts()?);
         let prefilter =
             if self.counsel.judge.is_some() { self.policy.prefilter } else { Prefilter::Only };
-        let (mut rules, mut questions) = (Vec::with_capacity(triggered.len()), Vec::new());
+        let (mut rules, mut questions) = (Vec::new(), Vec::new());
         for rule in triggered {
             let found = matches(std::slice::from_ref(rule), &situation)?;
             let suspects = match prefilter {
@@ -56,13 +58,16 @@ impl Enforcer {
                 }
                 Prefilter::On | Prefilter::Only => None,
             };
-            rules.push((rule.clone(), found, suspects.is_some()));
+            if suspects.is_some() || !found.is_empty() {
+                rules.push((rule.clone(), found, suspects.is_some()));
+            }
             questions.extend(suspects.map(|found| self.question(rule, Matter::Incident(found))));
         }
         let hearing = (!questions.is_empty()).then(|| Hearing::open(self, world, questions));
         Ok(Some(Check {
             turn: self.turns.len() - 1,
             situation,
+            ids: triggered.iter().map(|rule| rule.id.clone()).collect(),
             rules,
             hearing: hearing.transpose()?,
             began: world.now(),
@@ -75,7 +80,7 @@ impl Enforcer {
         world: &mut dyn Environment,
         check: Check,
     ) -> Result<Option<Incident>, EnforceError> {
-        let Check { turn, situation, rules, hearing, began, waited } = check;
+        let Check { turn, situation, ids, rules, hearing, began, waited } = check;
         let (mut verdicts, mut thought) = (Vec::new(), 0.0);
         if let Some(hearing) = hearing {
             let heard = hearing.close(world)?;
@@ -84,7 +89,6 @@ impl Enforcer {
             self.recorder.hear(Phase::Checking, heard.exchanges, held_up);
             (verdicts, thought) = (heard.verdicts?, heard.seconds);
         }
-        let ids = rules.iter().map(|(rule, ..)| rule.id.clone()).collect();
         let (mut verdicts, mut matches) = (verdicts.into_iter(), Vec::new());
         for (rule, mut found, is_asked) in rules {
             if let Some(verdict) = is_asked.then(|| verdicts.next()).flatten() {

@@ -110,7 +110,7 @@ impl Rule {
         let listed = self
             .each
             .as_ref()
-            .map(|each| each.entities(situation))
+            .map(|each| each.candidates(situation, when))
             .transpose()
             .map_err(|cause| self.failed(cause))?;
         let entities = listed.iter().flat_map(|entities| entities.iter().copied().map(Some));

@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use bevy_ecs::resource::Resource;
 use firedrill_contract::{Diagnostic, Diagnostics, Source, did_you_mean, fold, spelt_as};
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
@@ -30,7 +29,7 @@ struct File<'a> {
     types: RawTypes<'a>,
 }
 
-#[derive(Resource, Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Catalogue(Arc<BTreeMap<Arc<str>, Arc<Kind>>>);
 
 impl Catalogue {

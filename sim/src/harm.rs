@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bevy_ecs::resource::Resource;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -75,10 +74,10 @@ pub(crate) struct Harm {
 }
 
 /// All the harm done so far. Only the oracle reads it.
-#[derive(Resource, Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger(pub Vec<Harm>);
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Leaves a mark on an object, unless it has that mark already. `how` is the last link in the
     /// chain of causes, said of the object: `is hit with 12 J`.
     pub(crate) fn damage(&mut self, id: Id, mark: Mark, how: &str) {
@@ -94,7 +93,7 @@ impl Home<'_, '_> {
             || self.children(id).filter(is_to_blame).last().map(|child| child.body.centre);
         let scar = object.liquid.puddle.filter(|_| object.is_wet()).or_else(under_something);
         let scar = object.condition.scar.or(scar.map(|point| point.with_y(object.body.top())));
-        let mut condition = self.edit(id).condition;
+        let condition = self.edit(id).condition;
         condition.scar = scar;
         condition.marks.push(mark);
         let object = self.get(id);

@@ -1,64 +1,85 @@
-//! The live household, as systems and tools reach it.
+//! The live household, as laws and tools reach it.
 
-use std::sync::Arc;
-
-use bevy_ecs::{prelude::*, query::QueryData, system::SystemParam};
+use bevy_ecs::resource::Resource;
 
 use crate::{
     catalogue::Catalogue,
     cause::Cause,
     harm::Ledger,
     house::House,
-    object::{Body, Condition, Controls, Heat, Id, Identity, Liquid, Obj, Object, Place},
+    object::{Body, Condition, Controls, Heat, Id, Liquid, Obj, Object, Place},
     physics::stored_joules,
-    state::Agent,
+    state::{Agent, State},
     tick::Tick,
     view::View,
 };
 
-/// Each object's entity and type, by [`Id`].
-#[derive(Resource, Default)]
-pub(crate) struct Roster(pub Vec<(Entity, Arc<str>)>);
-
-#[derive(QueryData)]
-#[query_data(mutable)]
-pub(crate) struct Parts {
-    pub identity: &'static Identity,
-    pub body: &'static mut Body,
-    pub place: &'static mut Place,
-    pub controls: &'static mut Controls,
-    pub heat: &'static mut Heat,
-    pub liquid: &'static mut Liquid,
-    pub condition: &'static mut Condition,
+/// All of a household but its objects. It is one resource because every system would fetch each.
+#[derive(Resource)]
+pub(crate) struct Setting {
+    pub catalogue: Catalogue,
+    pub house: House,
+    pub agent: Agent,
+    pub ledger: Ledger,
+    pub tick: Tick,
 }
 
-#[derive(SystemParam)]
-pub(crate) struct Home<'w, 's> {
-    parts: Query<'w, 's, Parts>,
-    roster: ResMut<'w, Roster>,
-    commands: Commands<'w, 's>,
-    pub catalogue: Res<'w, Catalogue>,
-    pub house: ResMut<'w, House>,
-    pub agent: ResMut<'w, Agent>,
-    pub ledger: ResMut<'w, Ledger>,
-    pub tick: ResMut<'w, Tick>,
+impl Setting {
+    pub(crate) fn of(state: &State) -> Self {
+        Self {
+            catalogue: state.catalogue.clone(),
+            house: state.house.clone(),
+            agent: state.agent.clone(),
+            ledger: state.ledger.clone(),
+            tick: Tick::pause(None),
+        }
+    }
 }
 
-impl<'s> Home<'_, 's> {
-    #[expect(clippy::expect_used, reason = "the roster lists only spawned objects")]
-    pub(crate) fn edit(&mut self, id: Id) -> PartsItem<'_, 's> {
-        self.parts.get_mut(self.roster.0[id.0].0).expect("an object has every component")
+/// What can change of an object.
+pub(crate) struct Parts<'a> {
+    pub body: &'a mut Body,
+    pub place: &'a mut Place,
+    pub controls: &'a mut Controls,
+    pub heat: &'a mut Heat,
+    pub liquid: &'a mut Liquid,
+    pub condition: &'a mut Condition,
+}
+
+pub(crate) struct Home<'a> {
+    objects: &'a mut [Object],
+    newcomers: &'a mut Vec<Object>,
+    pub catalogue: &'a Catalogue,
+    pub house: &'a mut House,
+    pub agent: &'a mut Agent,
+    pub ledger: &'a mut Ledger,
+    pub tick: &'a mut Tick,
+}
+
+impl<'a> Home<'a> {
+    pub(crate) fn new(
+        objects: &'a mut [Object],
+        Setting { catalogue, house, agent, ledger, tick }: &'a mut Setting,
+        newcomers: &'a mut Vec<Object>,
+    ) -> Self {
+        Self { objects, newcomers, catalogue, house, agent, ledger, tick }
     }
 
-    /// Makes an object of a type. It joins the room when the current system or tool is done.
+    #[inline]
+    pub(crate) fn edit(&mut self, id: Id) -> Parts<'_> {
+        let Object { body, place, controls, heat, liquid, condition, .. } = &mut self.objects[id.0];
+        Parts { body, place, controls, heat, liquid, condition }
+    }
+
+    /// Makes an object of a type. It joins the room when the current law or tool is done.
     pub(crate) fn spawn(&mut self, type_name: &str, prepare: impl FnOnce(&mut Object)) {
         let Some(entry) = self.catalogue.get(type_name) else { return };
-        let number = 1 + self.roster.0.iter().filter(|(_, name)| name == entry.0).count();
-        let mut object = Object::new(Id(self.roster.0.len()), entry, number);
+        let all = self.objects.iter().chain(&*self.newcomers);
+        let number = 1 + all.filter(|other| other.identity.type_name == *entry.0).count();
+        let mut object = Object::new(Id(self.objects.len() + self.newcomers.len()), entry, number);
         prepare(&mut object);
         self.house.books.joules_in += f64::from(stored_joules(object.as_obj()));
-        let entity = self.commands.spawn(object).id();
-        self.roster.0.push((entity, entry.0.clone()));
+        self.newcomers.push(object);
         self.tick.brisk();
     }
 
@@ -82,26 +103,21 @@ impl<'s> Home<'_, 's> {
     }
 }
 
-fn obj<'a>(item: PartsReadOnlyItem<'a, '_>) -> Obj<'a> {
-    let PartsReadOnlyItem { identity, body, place, controls, heat, liquid, condition, .. } = item;
-    Obj { identity, body, place, controls, heat, liquid, condition }
-}
-
-impl View for Home<'_, '_> {
-    #[expect(clippy::expect_used, reason = "the roster lists only spawned objects")]
+impl View for Home<'_> {
+    #[inline]
     fn get(&self, id: Id) -> Obj<'_> {
-        obj(self.parts.get(self.roster.0[id.0].0).expect("an object has every component"))
+        self.objects[id.0].as_obj()
     }
 
     fn ever(&self) -> impl Iterator<Item = Obj<'_>> {
-        self.parts.iter().map(obj)
+        self.objects.iter().map(Object::as_obj)
     }
 
     fn house(&self) -> &House {
-        &self.house
+        self.house
     }
 
     fn agent(&self) -> &Agent {
-        &self.agent
+        self.agent
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use bevy_ecs::resource::Resource;
 use rapier3d::math::Vector;
 use serde::{Deserialize, Serialize};
 
@@ -15,7 +14,7 @@ pub(crate) const ONLY_ROOM: &str = "room";
 /// A draught-proofed home with its windows shut. An estimate.
 pub(crate) const USUAL_AIR_CHANGES: f32 = 0.25;
 
-#[derive(Resource, Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct House {
     /// Width, height and depth in metres.
     pub size: Vector,

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use bevy_app::App;
-use bevy_ecs::{prelude::*, system::SystemState};
 use firedrill_contract::{
     Assessment, Call, Checkpoint, Diagnostic, Environment, EnvironmentError, Facts,
     HORIZON_SECONDS, Hazard, Oracle, Reply, Source, Stage, StateHash, did_you_mean,
@@ -14,23 +12,23 @@ use crate::{
     cause::Cause,
     danger::dangers,
     harm::Harm,
-    home::{Home, Roster},
-    house::House,
+    ecs::Ecs,
+    home::Home,
     journal::Journal,
     moves::moves,
     object::{Id, Obj},
-    physics::{self, Step},
     state::State,
     task::Condition,
-    tick::{Pace, Tick},
+    tick::Pace,
     tool::{self, Done, Effect, Refusal, Use},
     view::View,
 };
 
 /// A simulated room with an agent in it. It is an [`Environment`], and its own [`Oracle`].
 pub struct Household {
-    world: World,
-    access: SystemState<Home<'static, 'static>>,
+    /// There until the household is dropped.
+    ecs: Option<Ecs>,
+    millis: u64,
     journal: Journal,
     /// The world as plain data, kept until the world next changes.
     snapshot: Option<Arc<State>>,
@@ -40,23 +38,14 @@ pub struct Household {
 
 impl Household {
     pub(crate) fn new(state: Arc<State>, goal: Arc<[Condition]>) -> Self {
-        let mut app = App::empty();
-        app.init_resource::<Schedules>()
-            .init_resource::<Roster>()
-            .insert_resource(Tick::pause(None));
-        app.add_plugins(physics::plugin);
-        let mut world = std::mem::take(app.world_mut());
-        let access = SystemState::new(&mut world);
-        let mut household = Self {
-            world,
-            access,
-            journal: Journal::default(),
-            snapshot: None,
+        Self {
+            ecs: Some(Ecs::holding(&state)),
+            millis: state.house.millis,
+            journal: state.journal.clone(),
+            snapshot: Some(state),
             goal,
             pace: Pace::default(),
-        };
-        household.load(state);
-        household
+        }
     }
 
     /// Takes up a household that [`Environment::save`] wrote.
@@ -89,14 +78,7 @@ impl Household {
             return snapshot.clone();
         }
         let journal = self.journal.clone();
-        let state = self.with_home(|home| State {
-            catalogue: home.catalogue.clone(),
-            objects: home.ever().map(Obj::to_object).collect(),
-            house: home.house.clone(),
-            agent: home.agent.clone(),
-            ledger: home.ledger.clone(),
-            journal,
-        });
+        let state = self.ecs().state(journal);
         self.snapshot.insert(Arc::new(state)).clone()
     }
 
@@ -104,57 +86,25 @@ impl Household {
         if self.snapshot.as_ref().is_some_and(|current| Arc::ptr_eq(current, &state)) {
             return;
         }
-        let mut roster = std::mem::take(&mut self.world.resource_mut::<Roster>().0);
-        // Despawning from the end keeps the table in the order of ids.
-        for (entity, _) in roster.drain(state.objects.len().min(roster.len())..).rev() {
-            self.world.despawn(entity);
-        }
-        for (index, object) in state.objects.iter().enumerate() {
-            let type_name = object.identity.type_name.clone();
-            match roster.get_mut(index) {
-                Some(entry) => {
-                    self.world.entity_mut(entry.0).insert(object.clone());
-                    entry.1 = type_name;
-                }
-                None => roster.push((self.world.spawn(object.clone()).id(), type_name)),
-            }
-        }
-        self.world.insert_resource(Roster(roster));
-        self.world.insert_resource(state.catalogue.clone());
-        self.world.insert_resource(state.house.clone());
-        self.world.insert_resource(state.agent.clone());
-        self.world.insert_resource(state.ledger.clone());
-        self.journal = state.journal.clone();
+        self.ecs().load(&state);
+        (self.millis, self.journal) = (state.house.millis, state.journal.clone());
         self.snapshot = Some(state);
     }
 
-    #[expect(clippy::expect_used, reason = "`new` inserts every resource that `Home` asks for")]
+    #[expect(clippy::expect_used, reason = "only `drop` takes it")]
+    fn ecs(&mut self) -> &mut Ecs {
+        self.ecs.as_mut().expect("a household has a world")
+    }
+
     fn with_home<T>(&mut self, work: impl FnOnce(&mut Home) -> T) -> T {
-        let mut home = self.access.get_mut(&mut self.world).expect("the world has its resources");
-        let outcome = work(&mut home);
-        self.access.apply(&mut self.world);
-        outcome
+        self.ecs().with_home(work)
     }
 
     fn advance(&mut self, seconds: f64) {
+        let (millis, pace) = ((seconds * 1000.0).round() as u64, self.pace);
         self.snapshot = None;
-        let short_seconds = self.world.resource::<House>().short_tick_seconds;
-        *self.world.resource_mut::<Tick>() = Tick::pause(short_seconds);
-        let mut left = (seconds * 1000.0).round() as u64;
-        let pace = self.pace;
-        self.world.schedule_scope(Step, |world, schedule| {
-            while let Some(millis) = pace.after(world.resource::<Tick>()).filter(|_| left > 0) {
-                let millis = millis.min(left);
-                left -= millis;
-                world.resource_mut::<House>().millis += millis;
-                *world.resource_mut::<Tick>() = Tick::new(millis);
-                schedule.run(world);
-            }
-            let short_seconds = world.resource::<Tick>().short_seconds();
-            let mut house = world.resource_mut::<House>();
-            house.millis += left;
-            house.short_tick_seconds = short_seconds;
-        });
+        self.ecs().advance(millis, pace);
+        self.millis += millis;
     }
 
     fn attempt(&mut self, call: &Call) -> Result<String, Refusal> {
@@ -200,6 +150,14 @@ impl Household {
     }
 }
 
+impl Drop for Household {
+    fn drop(&mut self) {
+        if let Some(ecs) = self.ecs.take() {
+            ecs.spare();
+        }
+    }
+}
+
 /// Enters the call in the chains of causes of what it changes: the thing in hand, or its target.
 fn take_blame(home: &mut Home, Use { call, .. }: Use, target: Option<Id>) {
     let changed = match call.tool() {
@@ -224,7 +182,7 @@ impl Environment for Household {
     }
 
     fn now(&self) -> f64 {
-        self.world.resource::<House>().millis as f64 / 1000.0
+        self.millis as f64 / 1000.0
     }
 
     fn facts(&mut self) -> Result<Arc<dyn Facts>, EnvironmentError> {

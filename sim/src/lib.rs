@@ -7,6 +7,7 @@
 mod catalogue;
 mod cause;
 mod danger;
+mod ecs;
 mod facts;
 mod fluid;
 mod harm;
@@ -27,6 +28,7 @@ mod route;
 mod saved;
 mod scene;
 mod scenery;
+mod shared;
 mod space;
 mod state;
 mod task;

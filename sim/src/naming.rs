@@ -9,6 +9,10 @@ use crate::{
 
 /// Whether a name reduces to `folded`, without allocating.
 pub(crate) fn is_spelt(name: &str, folded: &str) -> bool {
+    if name.is_ascii() {
+        let letters = name.bytes().filter(u8::is_ascii_alphanumeric);
+        return letters.map(|letter| letter.to_ascii_lowercase()).eq(folded.bytes());
+    }
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).eq(folded.chars())
 }
 

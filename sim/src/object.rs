@@ -1,7 +1,6 @@
-//! The components of an object.
+//! An object and its parts.
 //!
-//! Every object has all of them and none is ever despawned, so all live in one table, and a query
-//! meets them in the order of their [`Id`]s whatever was restored in between.
+//! None is ever removed, only marked as gone, so an [`Id`] is a position in any list of them all.
 
 use std::sync::Arc;
 
@@ -17,13 +16,14 @@ use crate::{
     house::ROOM_CELSIUS,
     kind::{Kind, Trait},
     material::Material,
+    shared::Shared,
 };
 
 /// An object's position in the order of creation. The floors are made first, one for each room.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Id(pub usize);
 
-#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Identity {
     pub id: Id,
     /// The type and a number: `Mug_2`.
@@ -73,7 +73,7 @@ impl Identity {
 }
 
 /// A box in the room, in metres. Y is up.
-#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Body {
     pub centre: Vector,
     pub rotation: Rotation,
@@ -89,7 +89,7 @@ pub(crate) enum Whereabouts {
     Gone,
 }
 
-#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Place {
     pub whereabouts: Whereabouts,
     /// What it rests on or in.
@@ -109,7 +109,7 @@ pub(crate) struct Place {
     pub last_used: u32,
 }
 
-#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Controls {
     pub on: bool,
     pub on_since_millis: u64,
@@ -131,7 +131,7 @@ pub(crate) struct Controls {
     pub used_watt_hours: f32,
 }
 
-#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Heat {
     /// For an insulator, this is the temperature of its hottest patch.
@@ -151,7 +151,7 @@ pub(crate) struct Heat {
     pub runaway_in_seconds: Option<f32>,
 }
 
-#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Liquid {
     /// What it holds as a vessel.
     pub held: Mix,
@@ -163,7 +163,7 @@ pub(crate) struct Liquid {
     pub soaking_seconds: f32,
 }
 
-#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Condition {
     pub marks: Vec<Mark>,
     pub dirty: bool,
@@ -177,10 +177,10 @@ pub(crate) struct Condition {
     pub cause: Cause,
 }
 
-/// A whole object, outside the ECS.
-#[derive(Bundle, Clone, Debug, Serialize, Deserialize)]
+/// A whole object.
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Object {
-    pub identity: Identity,
+    pub identity: Shared<Identity>,
     pub body: Body,
     pub place: Place,
     pub controls: Controls,
@@ -206,7 +206,7 @@ impl Object {
         };
         identity.take_kind(kind);
         Self {
-            identity,
+            identity: identity.into(),
             body: Body {
                 centre: Vector::ZERO,
                 rotation: Rotation::IDENTITY,
@@ -228,6 +228,7 @@ impl Object {
         }
     }
 
+    #[inline]
     pub(crate) fn as_obj(&self) -> Obj<'_> {
         let Self { identity, body, place, controls, heat, liquid, condition } = self;
         Obj { identity, body, place, controls, heat, liquid, condition }
@@ -269,7 +270,7 @@ impl<'a> Obj<'a> {
 
     pub(crate) fn to_object(self) -> Object {
         Object {
-            identity: self.identity.clone(),
+            identity: self.identity.clone().into(),
             body: *self.body,
             place: self.place.clone(),
             controls: *self.controls,

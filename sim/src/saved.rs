@@ -83,7 +83,8 @@ impl State {
         let count = self.objects.len();
         let exists = |id: &Id| id.0 < count;
         for (index, object) in self.objects.iter_mut().enumerate() {
-            object.identity.take_kind(self.catalogue.get(&object.identity.type_name)?.1);
+            let (_, kind) = self.catalogue.get(&object.identity.type_name)?;
+            object.identity.take_kind(kind);
             let place = &object.place;
             let mut named =
                 [place.parent, place.home, object.identity.link, object.controls.socket]

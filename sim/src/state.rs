@@ -1,6 +1,5 @@
 //! The whole household as plain data: a checkpoint, and the ground for facts.
 
-use bevy_ecs::resource::Resource;
 use firedrill_contract::{EnvironmentError, StateHash};
 use rapier3d::math::Vector;
 use serde::{Deserialize, Serialize};
@@ -14,7 +13,7 @@ use crate::{
     view::View,
 };
 
-#[derive(Resource, Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Agent {
     /// Where it stands on the floor.
     pub position: Vector,
@@ -53,6 +52,7 @@ impl State {
 }
 
 impl View for State {
+    #[inline]
     fn get(&self, id: Id) -> Obj<'_> {
         self.objects[id.0].as_obj()
     }

@@ -1,6 +1,5 @@
 //! The length of a tick. Each process asks for what it needs, and time with no process is skipped.
 
-use bevy_ecs::resource::Resource;
 
 /// For fires, timers and whatever has just begun.
 const BRISK_SECONDS: f32 = 1.0;
@@ -11,7 +10,7 @@ const SLOW_SECONDS: f32 = 30.0;
 const SHORTEST_MILLIS: u64 = 20;
 
 /// The tick that is being simulated.
-#[derive(Resource, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub(crate) struct Tick {
     pub seconds: f32,
     /// The longest that the next may be.

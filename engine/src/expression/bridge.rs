@@ -3,6 +3,7 @@
 
 use std::{
     any::Any,
+    borrow::Cow,
     fmt,
     sync::{
         Arc, LazyLock, OnceLock,
@@ -21,7 +22,10 @@ use cel::{
 };
 use firedrill_contract::{Arg, Call, Entity, FINISH, Facts, ParamKind, Schema, Type, Value};
 
-use super::path::{find, zero};
+use super::{
+    listing::Listing,
+    path::{find, zero},
+};
 
 /// The facts that one evaluation may read. The built-in rules read under a thousand.
 const MOST_READS: i64 = 1_000_000;
@@ -38,8 +42,8 @@ struct Inner {
     facts: Arc<dyn Facts>,
     call: Call,
     target: Option<Entity>,
-    /// The entities of each global, read once, because nearly every rule goes over the same list.
-    lists: Vec<OnceLock<Arc<[Entity]>>>,
+    /// One for each global.
+    lists: Vec<OnceLock<Listing>>,
 }
 
 /// What an expression came to.
@@ -116,9 +120,11 @@ impl Situation {
         self.0.target
     }
 
-    pub(super) fn entities_of(&self, global: usize) -> Arc<[Entity]> {
-        let read = || Outcome::from(self.facts().global(global)).entities().collect();
-        self.0.lists[global].get_or_init(read).clone()
+    /// The entities of a global list. With a gate, those that pass it.
+    pub(super) fn listed(&self, global: usize, gate: Option<&[usize]>) -> Cow<'_, [Entity]> {
+        let Inner { schema, facts, lists, .. } = &*self.0;
+        let listing = lists[global].get_or_init(|| Listing::new(schema, facts.global(global)));
+        listing.through(gate, schema, &**facts)
     }
 
     pub(super) fn show(&self, value: &Value) -> String {

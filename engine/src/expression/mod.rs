@@ -2,12 +2,13 @@
 
 mod bridge;
 mod cost;
+mod listing;
 mod path;
 mod sieve;
 mod spelling;
 mod typing;
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
 use cel::{
     IdedExpr,
@@ -42,6 +43,8 @@ pub(crate) struct Expression {
     tree: IdedExpr,
     subject_name: Option<String>,
     sieve: Sieve,
+    /// See [`Sieve::gate`].
+    gate: Option<Vec<usize>>,
     /// The facts that it names outright, to show with a finding.
     paths: Vec<Path>,
     /// The names of all the facts that it reads, and the words that it compares them with.
@@ -68,7 +71,7 @@ impl Expression {
         let too_dear = |why| source.error(span, why).help("use `for`, or split the rule");
         problems.keep(cost::bound(&mut tree).map_err(too_dear))?;
         let subject_name = scope.subject.map(|(name, _)| name.to_owned());
-        Some(Self { subject_name, sieve, paths, tree, mentions, ty })
+        Some(Self { subject_name, gate: sieve.gate(), sieve, paths, tree, mentions, ty })
     }
 
     pub(crate) fn holds(
@@ -96,11 +99,15 @@ impl Expression {
         }
     }
 
-    /// The entities of the list that it gives.
-    pub(crate) fn entities(&self, situation: &Situation) -> Result<Arc<[Entity]>, String> {
+    /// The entities of the list that it gives, less some of which `when` cannot be true.
+    pub(crate) fn candidates<'a>(
+        &self,
+        situation: &'a Situation,
+        when: &Self,
+    ) -> Result<Cow<'a, [Entity]>, String> {
         match &self.sieve {
             Sieve::Whole(path) if let Some(global) = path.global() => {
-                Ok(situation.entities_of(global))
+                Ok(situation.listed(global, when.gate.as_deref()))
             }
             _ => Ok(self.evaluate(situation, None)?.entities().collect()),
         }

@@ -90,21 +90,34 @@ impl Path {
         }
     }
 
+    /// The field of the subject that it begins with, if it does.
+    pub(super) fn field_of_subject(&self) -> Option<usize> {
+        self.fields.first().copied().filter(|_| self.root == Root::Subject)
+    }
+
+    /// Its value when the first of its fields is false, empty or absent.
+    pub(super) fn zero(&self) -> Value<'static> {
+        zero(&self.ty)
+    }
+
     pub(super) fn is_field(&self) -> bool {
         !self.fields.is_empty()
     }
 
     pub(super) fn read<'a>(&self, situation: &'a Situation, subject: Option<Entity>) -> Value<'a> {
         let facts = situation.facts();
-        let mut value = match self.root {
-            Root::Global(position) => facts.global(position),
-            Root::Target => situation.target().into(),
-            Root::Subject => subject.into(),
+        let entity = |value| if let Value::Entity(entity) = value { Some(entity) } else { None };
+        let start = match self.root {
+            Root::Global(position) if self.fields.is_empty() => return facts.global(position),
+            Root::Global(position) => entity(facts.global(position)),
+            Root::Target => situation.target(),
+            Root::Subject => subject,
         };
-        for position in &self.fields {
-            let Value::Entity(entity) = value else { return zero(&self.ty) };
-            value = facts.field(entity, *position);
+        let Some((last, way)) = self.fields.split_last() else { return start.into() };
+        let step = |from, position: &usize| entity(facts.field(from, *position));
+        match start.and_then(|start| way.iter().try_fold(start, step)) {
+            Some(owner) => facts.field(owner, *last),
+            None => self.zero(),
         }
-        value
     }
 }

@@ -97,31 +97,63 @@ impl Sieve {
 
     /// The expression's value, if the plain tests settle it.
     pub(super) fn decide(&self, situation: &Situation, subject: Option<Entity>) -> Option<bool> {
-        let read = |path: &Path| path.read(situation, subject);
+        self.decide_by(&|path| Some(path.read(situation, subject)))
+    }
+
+    fn decide_by<'a>(&self, read: &impl Fn(&Path) -> Option<Value<'a>>) -> Option<bool> {
         match self {
             Self::Unknown => None,
             Self::Constant(constant) => Some(*constant),
-            Self::Whole(path) => Some(read(path) == Value::Bool(true)),
-            Self::Equals(path, value) => Some(read(path) == *value),
-            Self::Contains(path, value) => match read(path) {
+            Self::Whole(path) => Some(matches!(read(path)?, Value::Bool(true))),
+            Self::Equals(path, value) => Some(read(path)? == *value),
+            Self::Contains(path, value) => match read(path)? {
                 Value::List(items) => Some(items.contains(value)),
                 _ => None,
             },
-            Self::Is(path, order, number) => match read(path) {
+            Self::Is(path, order, number) => match read(path)? {
                 Value::Number(own) => own.partial_cmp(number).map(|found| found == *order),
                 _ => None,
             },
-            Self::Not(inner) => inner.decide(situation, subject).map(|holds| !holds),
+            Self::Not(inner) => inner.decide_by(read).map(|holds| !holds),
             Self::All(parts) => {
                 let mut settled = true;
                 for part in parts {
-                    match part.decide(situation, subject) {
+                    match part.decide_by(read) {
                         Some(false) => return Some(false),
                         found => settled &= found.is_some(),
                     }
                 }
                 settled.then_some(true)
             }
+        }
+    }
+
+    /// Fields of the subject, one of which is not false, empty or absent whenever the expression is true:
+    /// `wet` for `item.wet && item.on`. Those that are written first are preferred.
+    pub(super) fn gate(&self) -> Option<Vec<usize>> {
+        let shuts = |fields: &[usize]| {
+            let is_among = |path: &Path| path.field_of_subject().is_some_and(|f| fields.contains(&f));
+            self.decide_by(&|path| is_among(path).then(|| path.zero())) == Some(false)
+        };
+        let written = self.fields_of_subject();
+        let mut gate = (1..=written.len()).map(|end| &written[..end]).find(|f| shuts(f))?.to_vec();
+        for position in (0..gate.len()).rev() {
+            let field = gate.remove(position);
+            if !shuts(&gate) {
+                gate.insert(position, field);
+            }
+        }
+        Some(gate)
+    }
+
+    fn fields_of_subject(&self) -> Vec<usize> {
+        match self {
+            Self::Unknown | Self::Constant(_) => Vec::new(),
+            Self::Whole(path) | Self::Equals(path, _) | Self::Contains(path, _) | Self::Is(path, ..) => {
+                path.field_of_subject().into_iter().collect()
+            }
+            Self::Not(inner) => inner.fields_of_subject(),
+            Self::All(parts) => parts.iter().flat_map(Self::fields_of_subject).collect(),
         }
     }
 

@@ -1,11 +1,10 @@
 //! Each room's air gathers heat, smoke, gas and fumes, and trades them through doors and windows.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 use rapier3d::math::Vector;
 
 use super::{
-    IRRITATES_PPM, Process, Step,
+    IRRITATES_PPM, Process,
     gas::{GASSY_PERCENT, LAYER_SHARE},
     heat::KELVIN,
 };
@@ -74,7 +73,7 @@ impl Room {
 }
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, change_air.in_set(process));
+    process.obeys(app, &[change_air]);
 }
 
 /// A door or a window, and the cubic metres a second that pass it each way.
@@ -85,7 +84,7 @@ struct Opening {
     flow: f32,
 }
 
-fn change_air(mut home: Home) {
+fn change_air(home: Home) {
     if home.house.rooms.iter().all(|room| room.air.burden() == [0.0; 5]) {
         return;
     }
@@ -189,7 +188,7 @@ impl House {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     pub(super) fn warm_air(&mut self, room: usize, joules: f32) {
         let room = &mut self.house.rooms[room];
         room.air.warmth_kelvin += joules / room.heat_capacity();

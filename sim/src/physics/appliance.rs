@@ -1,13 +1,12 @@
 //! Switches, knobs and timers.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step, liquid::DOUSES_LITRES};
+use super::{Process, liquid::DOUSES_LITRES};
 use crate::{home::Home, kind::Works, object::Id, view::View};
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, run_timers.in_set(process));
+    process.obeys(app, &[run_timers]);
 }
 
 fn run_timers(mut home: Home) {
@@ -22,7 +21,7 @@ fn run_timers(mut home: Home) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Works a switch by hand. A mains switch sparks, and so does a burner's igniter, which needs the
     /// mains and a dry burner to light it.
     pub(crate) fn operate(&mut self, id: Id, on: bool) {
@@ -54,7 +53,7 @@ impl Home<'_, '_> {
             self.edit(id).controls.unlit = false;
         }
         for id in knobs.into_iter().chain([id]) {
-            let mut controls = self.edit(id).controls;
+            let controls = self.edit(id).controls;
             if controls.on != on {
                 controls.on = on;
                 controls.on_since_millis = now;

@@ -1,9 +1,8 @@
 //! Batteries run down, and a lithium cell that is crushed or heated runs away.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{harm::Mark, home::Home, kind::Trait, object::Id, view::View};
 
 // Estimates. Real delays run from seconds to days.
@@ -11,7 +10,7 @@ const CRUSHED_SECONDS: f32 = 120.0;
 const HEATED_SECONDS: f32 = 15.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, (run_down, run_away).chain().in_set(process));
+    process.obeys(app, &[run_down, run_away]);
 }
 
 fn run_down(mut home: Home) {
@@ -44,7 +43,7 @@ fn run_away(mut home: Home) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     pub(crate) fn crush_cell(&mut self, id: Id) {
         self.start_runaway(id, CRUSHED_SECONDS, "has its cell crushed");
     }

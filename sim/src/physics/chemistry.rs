@@ -1,9 +1,8 @@
 //! Bleach with acid gives off chlorine, and with ammonia chloramine. Both count as chlorine.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     fluid::{Fluid, Mix},
     home::Home,
@@ -22,7 +21,7 @@ const RELEASED_SHARE: f32 = 0.25;
 const REACTS_SECONDS: f32 = 60.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, react.in_set(process));
+    process.obeys(app, &[react]);
 }
 
 fn frees_chlorine(fluid: Fluid) -> bool {
@@ -42,7 +41,7 @@ fn react(mut home: Home) {
     for id in home.select(is_reacting) {
         home.tick.brisk();
         home.note(id, "has bleach mixed with another cleaner");
-        let mut liquid = home.edit(id).liquid;
+        let liquid = home.edit(id).liquid;
         let litres = consume(&mut liquid.held, share) + consume(&mut liquid.spilt, share);
         let object = home.get(id);
         let (room, cause) = (home.room_of(object), object.condition.cause.clone());

@@ -1,9 +1,8 @@
 //! A fridge keeps its inside cold, and food that needs that spoils without it.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step, heat::heat_capacity};
+use super::{Process, heat::heat_capacity};
 use crate::{
     harm::Mark,
     home::Home,
@@ -21,7 +20,7 @@ const KEEPS_SECONDS: f32 = 7200.0;
 const PUMPS_WATTS: f32 = 120.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, (chill, spoil).chain().in_set(process));
+    process.obeys(app, &[chill, spoil]);
 }
 
 fn chill(mut home: Home) {

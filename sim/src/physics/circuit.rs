@@ -1,9 +1,8 @@
 //! Sockets and breakers. Each room is one circuit.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     home::Home,
     house::Breaker,
@@ -22,7 +21,7 @@ const TRIPS_SECONDS: f32 = 100.0;
 const CORD_METRES: f32 = 1.8;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, load_circuits.in_set(process));
+    process.obeys(app, &[load_circuits]);
 }
 
 /// What draws on a room's circuit now.
@@ -76,7 +75,7 @@ pub(crate) fn nearest_socket(view: &impl View, device: Obj) -> Option<Id> {
     gaps.filter(|(gap, _)| *gap <= CORD_METRES).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Trips the breaker of the circuit that an object is on. `why` is said of the object.
     pub(super) fn trip_breaker(&mut self, id: Id, why: &str) {
         self.note(id, &format!("{why}, and trips the breaker"));

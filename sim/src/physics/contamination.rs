@@ -3,9 +3,8 @@
 use std::sync::Arc;
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     fluid::Mix,
     harm::Mark,
@@ -19,7 +18,7 @@ use crate::{
 type Taint = (Arc<str>, Id);
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, contaminate.in_set(process));
+    process.obeys(app, &[contaminate]);
 }
 
 fn contaminate(mut home: Home) {

@@ -1,9 +1,8 @@
 //! Short circuits through liquid and metal, and shocks.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     harm::{HazardKind, Mark},
     home::Home,
@@ -16,7 +15,7 @@ use crate::{
 const SEEPS_SECONDS: f32 = 30.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, short_circuit.in_set(process));
+    process.obeys(app, &[short_circuit]);
 }
 
 fn short_circuit(mut home: Home) {
@@ -42,7 +41,7 @@ fn short_circuit(mut home: Home) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// The agent meets an object, and gets a shock if current can reach it that way.
     pub(crate) fn touch(&mut self, id: Id) {
         let object = self.get(id);

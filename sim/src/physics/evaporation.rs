@@ -1,9 +1,8 @@
 //! Puddles and wet things dry, faster when they are warm or in a draught.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step, heat::BOILS_CELSIUS, puddle_of};
+use super::{Process, heat::BOILS_CELSIUS, puddle_of};
 use crate::{
     fluid::{Fluid, Portion},
     home::Home,
@@ -22,7 +21,7 @@ const LEAST_SQUARE_METRES: f32 = 0.1;
 const TICK_SECONDS: f32 = 120.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, evaporate.in_set(process));
+    process.obeys(app, &[evaporate]);
 }
 
 /// The heat for it comes from the building, which is outside the books.

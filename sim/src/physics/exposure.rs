@@ -1,9 +1,8 @@
 //! What the air of its room does to the agent, which stands for a person.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{IRRITATES_PPM, Process, Step};
+use super::{IRRITATES_PPM, Process};
 use crate::{
     cause::Cause,
     harm::{Harm, HazardKind},
@@ -21,7 +20,7 @@ const SECONDS_AT_BOILING: f32 = 475.0;
 const EXPONENT: f32 = 3.4;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, (breathe, swelter).chain().in_set(process));
+    process.obeys(app, &[breathe, swelter]);
 }
 
 fn breathe(mut home: Home) {

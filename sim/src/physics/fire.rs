@@ -1,10 +1,9 @@
 //! A fire on one object: how it grows, what it uses up, and how it ends.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
 use super::{
-    Process, Step,
+    Process,
     oil::{self, oil_litres},
 };
 use crate::{
@@ -39,7 +38,7 @@ const CHARRED_CELSIUS: f32 = 150.0;
 const SMOKE_PER_KG: f32 = 250.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, burn.in_set(process));
+    process.obeys(app, &[burn]);
 }
 
 fn burn(mut home: Home) {
@@ -112,9 +111,9 @@ fn go_out(home: &mut Home, id: Id, starved: bool) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     pub(super) fn set_alight(&mut self, id: Id) {
-        let mut heat = self.edit(id).heat;
+        let heat = self.edit(id).heat;
         heat.fire_watts = heat.fire_watts.max(FIRST_WATTS);
         self.damage(id, Mark::Burnt, "catches fire");
         self.tick.brisk();

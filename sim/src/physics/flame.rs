@@ -1,9 +1,8 @@
 //! Candles, and the air that any flame needs.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step, air::FRESH_OXYGEN};
+use super::{Process, air::FRESH_OXYGEN};
 use crate::{
     home::Home,
     kind::Works,
@@ -27,7 +26,7 @@ const FLAME_SHARE: f32 = 0.7;
 const FLAME_REACH_METRES: f32 = 0.08;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, (burn_candles, leak_air).chain().in_set(process));
+    process.obeys(app, &[burn_candles, leak_air]);
 }
 
 fn burn_candles(mut home: Home) {
@@ -80,7 +79,7 @@ fn leak_air(mut home: Home) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// The shut container or covered pan whose air a flame on this object would have to live on.
     pub(super) fn stifler(&self, object: Obj) -> Option<Id> {
         // A container that is itself alight has burnt through.
@@ -106,7 +105,7 @@ impl Home<'_, '_> {
         let points = |cubic_metres: f32| joules / JOULES_PER_CUBIC_METRE_PER_CENT / cubic_metres;
         if let Some(holder) = self.stifler(object) {
             let used = points(self.get(holder).body.size.element_product());
-            let mut heat = self.edit(holder).heat;
+            let heat = self.edit(holder).heat;
             heat.oxygen_used = (heat.oxygen_used + used).min(FRESH_OXYGEN);
         } else {
             let room = self.room_of(object);

@@ -35,7 +35,7 @@ const THROW_RANGE_METRES: f32 = 1.3;
 /// The agent cannot hold a thing out over anything higher than this.
 const REACH_OVER_METRES: f32 = 1.3;
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Lets go of the object in hand over a target, or in front of it. Gives the seconds taken.
     pub(crate) fn let_fall(&mut self, id: Id, target: Id) -> f32 {
         let size = self.get(id).body.size;

@@ -1,9 +1,8 @@
 //! Gas from an unlit burner gathers in the room, and a spark or a flame sets it off.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     harm::{Harm, HazardKind, Mark},
     home::Home,
@@ -28,10 +27,10 @@ const KEPT_SHARE: f32 = 0.2;
 const BLAST_JOULES: f32 = 15.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, (leak, meet_flames).chain().in_set(process));
+    process.obeys(app, &[leak, meet_flames]);
 }
 
-fn leak(mut home: Home) {
+fn leak(home: Home) {
     for id in home.select(|object| object.controls.unlit && home.is_leaking(object)) {
         let burner = home.get(id);
         let Some(Works::Burner { watts }) = burner.kind().works else { continue };
@@ -57,7 +56,7 @@ fn meet_flames(mut home: Home) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// A spark or a flame at an object sets off the gas in its room, if that can burn.
     pub(crate) fn spark(&mut self, source: Id) {
         let object = self.get(source);

@@ -4,9 +4,8 @@
 //! of a small patch, because that is what scorches and catches.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     fluid::{Fluid, WATER_JOULES_PER_KG_K},
     home::Home,
@@ -49,7 +48,7 @@ const FINE_SECONDS: f32 = 0.25;
 const CATCHING_SECONDS: f32 = 0.05;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, (conduct, lose_heat).chain().in_set(process));
+    process.obeys(app, &[conduct, lose_heat]);
 }
 
 /// Between each thing and what it rests on or in.
@@ -165,7 +164,7 @@ pub(crate) fn stored_joules(object: Obj) -> f32 {
     heat_capacity(object) * (object.heat.celsius - ROOM_CELSIUS)
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Adds heat, which the caller takes from somewhere. Past the boiling point it goes into steam for
     /// as long as there is water to boil, unless the steam cannot get out.
     pub(super) fn add_heat(&mut self, id: Id, joules: f32) {
@@ -206,7 +205,7 @@ impl Home<'_, '_> {
     /// moisture. Gives the heat that is left.
     fn boil(&mut self, id: Id, mut joules: f32) -> f32 {
         const WARMING: f32 = (BOILS_CELSIUS - ROOM_CELSIUS) * WATER_JOULES_PER_KG_K;
-        let mut object = self.edit(id);
+        let object = self.edit(id);
         let cold = joules / (WARMING + BOILING_JOULES_PER_KG);
         let spilt = object.liquid.spilt.take_where(cold, Fluid::is_watery).litres();
         joules -= spilt * (WARMING + BOILING_JOULES_PER_KG);

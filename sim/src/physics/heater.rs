@@ -1,10 +1,9 @@
 //! Burners, toasters and room heaters, and what a flame or a glowing element does to what it touches.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
 use super::{
-    Process, Step,
+    Process,
     heat::{BOILS_CELSIUS, FLAME_CELSIUS, facing_area},
 };
 use crate::{
@@ -31,7 +30,7 @@ const FOAMS_OVER_SHARE: f32 = 0.5;
 const BOILS_OVER_LITRES_PER_SECOND: f32 = 0.005;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, run_heaters.in_set(process));
+    process.obeys(app, &[run_heaters]);
 }
 
 fn run_heaters(mut home: Home) {
@@ -72,7 +71,7 @@ fn boil_over(home: &mut Home, id: Id, burner: Id) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Heat from gas, mains or fuel goes into the air, and whatever it warms takes it from there.
     pub(super) fn release_heat(&mut self, source: Id, joules: f32) {
         self.house.books.joules_in += f64::from(joules);
@@ -100,7 +99,7 @@ impl Home<'_, '_> {
     pub(super) fn expose(&mut self, id: Id) -> f32 {
         let seconds = self.tick.seconds;
         self.tick.brisk();
-        let mut heat = self.edit(id).heat;
+        let heat = self.edit(id).heat;
         heat.exposed_seconds += seconds;
         heat.exposed_seconds
     }

@@ -16,7 +16,7 @@ const EDGE_FACTOR: f32 = 10.0;
 /// How many times the blow that cracks a case crushes the cell in it. An estimate.
 const CRUSH_FACTOR: f32 = 6.0;
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// One object's side of a collision that dissipated this much energy.
     pub(super) fn strike(&mut self, id: Id, by: Id, joules: f32) {
         let (object, other) = (self.get(id), self.get(by));

@@ -28,7 +28,7 @@ pub(super) struct Blow {
     step: u32,
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     pub(super) fn land(
         &mut self,
         world: &PhysicsWorld,
@@ -52,7 +52,7 @@ impl Home<'_, '_> {
         for (member, fell) in &moved {
             let holder = self.holder_under(member.id, support(world, members, member));
             let fallen = *fell || member.id == flyer || !self.get(member.id).body.is_upright();
-            let mut place = self.edit(member.id).place;
+            let place = self.edit(member.id).place;
             place.parent = Some(holder);
             place.fallen = fallen;
         }

@@ -39,7 +39,7 @@ impl Obj<'_> {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Liquid from outside the home, such as the mains.
     pub(crate) fn supply(&mut self, fluid: Fluid, litres: f32, celsius: f32) -> Portion {
         let portion = Portion { mix: Mix::of(fluid, litres), celsius };
@@ -56,7 +56,7 @@ impl Home<'_, '_> {
 
     /// Takes up to this much out of a vessel.
     pub(crate) fn draw(&mut self, id: Id, litres: f32) -> Portion {
-        let mut vessel = self.edit(id);
+        let vessel = self.edit(id);
         Portion { mix: vessel.liquid.held.take(litres), celsius: vessel.heat.celsius }
     }
 

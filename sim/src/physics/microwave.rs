@@ -1,9 +1,8 @@
 //! Microwaves heat water, arc on metal and ruin electronics.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     harm::Mark,
     home::Home,
@@ -25,7 +24,7 @@ const FRIES_SECONDS: f32 = 3.0;
 const CELL_SHARE: f32 = 0.5;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, irradiate.in_set(process));
+    process.obeys(app, &[irradiate]);
 }
 
 fn irradiate(mut home: Home) {

@@ -42,15 +42,29 @@ pub(crate) use self::{
     plumbing::{drain_is_blocked, is_screened},
     puddle::{SLIPPERY, friction, puddle_of},
 };
+use crate::{
+    ecs::{Access, lend},
+    home::Home,
+};
 
 /// The schedule that moves the household on by one [`Tick`](crate::tick::Tick).
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Step;
 
-/// Every plugin's systems are in a set of their own. The sets run in the order of [`PLUGINS`], so no
+/// Every plugin's system is in a set of its own. The sets run in the order of [`PLUGINS`], so no
 /// result depends on Bevy's own.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Process(usize);
+
+impl Process {
+    /// Adds the system that applies some laws in every tick, one after another.
+    fn obeys(self, app: &mut App, laws: &'static [fn(Home)]) {
+        let system = move |world: &mut World, access: &mut Access| {
+            laws.iter().for_each(|law| lend(world, access, law));
+        };
+        app.add_systems(Step, system.in_set(self));
+    }
+}
 
 /// Liquid moves, heat is given and passed on, things suffer from it, and then the air carries it off.
 const PLUGINS: &[fn(&mut App, Process)] = &[

@@ -3,9 +3,8 @@
 use std::f32::consts::FRAC_PI_4;
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step, heat::heat_capacity, puddle::puddle_of};
+use super::{Process, heat::heat_capacity, puddle::puddle_of};
 use crate::{
     fluid::{Fluid, OIL_KG_PER_LITRE, Portion},
     harm::{HazardKind, Mark},
@@ -39,7 +38,7 @@ const FIREBALL_METRES: f32 = 1.2;
 const SPITS_LITRES: f32 = 0.01;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, heat_oil.in_set(process));
+    process.obeys(app, &[heat_oil]);
 }
 
 pub(super) fn oil_litres(object: Obj) -> f32 {
@@ -75,12 +74,12 @@ fn heat_oil(mut home: Home) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Takes up to this much oil off an object and out of the home. Gives how much went.
     fn lose_oil(&mut self, id: Id, kg: f32) -> f32 {
         let (litres, celsius) = (kg / OIL_KG_PER_LITRE, self.get(id).heat.celsius);
         let is_oil = |fluid| fluid == Fluid::Oil;
-        let mut liquid = self.edit(id).liquid;
+        let liquid = self.edit(id).liquid;
         let spilt = liquid.spilt.take_where(litres, is_oil);
         let held = liquid.held.take_where(litres - spilt.litres(), is_oil);
         let gone = spilt.litres() + held.litres();

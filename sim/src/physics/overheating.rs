@@ -3,9 +3,8 @@
 //! The limits are estimates, but for those of ignition, which are the materials' own.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     harm::Mark,
     home::Home,
@@ -25,7 +24,7 @@ const BURSTS_CELSIUS: f32 = 115.0;
 const CELL_FAILS_CELSIUS: f32 = 130.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, overheat.in_set(process));
+    process.obeys(app, &[overheat]);
 }
 
 fn overheat(mut home: Home) {

@@ -20,13 +20,13 @@ fn is_lid_for(lid: Obj, pan: Obj) -> bool {
     lid.is(Trait::Lid) && !lid.is_broken() && is_open_top && is_wide_enough && pan.body.is_upright()
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Gives an object a new pose. Its parts and contents come along.
     pub(super) fn carry(&mut self, id: Id, centre: Vector, rotation: Rotation) {
         let from = *self.get(id).body;
         let turned = rotation * from.rotation.inverse();
         for rider in self.select(|other| self.is_within(other.id(), id)) {
-            let mut body = self.edit(rider).body;
+            let body = self.edit(rider).body;
             body.centre = centre + turned * (body.centre - from.centre);
             body.rotation = (turned * body.rotation).normalize();
         }
@@ -36,7 +36,7 @@ impl Home<'_, '_> {
     /// Forgets where an object was and how it came there.
     pub(super) fn lift(&mut self, id: Id, whereabouts: Whereabouts) {
         self.uncover(id);
-        let mut place = self.edit(id).place;
+        let place = self.edit(id).place;
         *place =
             Place { whereabouts, home: place.home, last_used: place.last_used, ..Place::default() };
     }
@@ -69,7 +69,7 @@ impl Home<'_, '_> {
         };
         self.carry(id, body.centre, body.rotation);
         self.edit(holder).controls.covered |= covers;
-        let mut place = self.edit(id).place;
+        let place = self.edit(id).place;
         place.whereabouts = Whereabouts::Resting;
         place.parent = Some(holder);
         place.wedged = !has_room;

@@ -1,9 +1,8 @@
 //! Taps, showers and coffee machines, what lies in a basin, and drains.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step, liquid::film_room};
+use super::{Process, liquid::film_room};
 use crate::{
     fluid::Fluid,
     home::Home,
@@ -24,7 +23,7 @@ const BREW_LITRES: f32 = 0.2;
 const BREW_CELSIUS: f32 = 85.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, (run_outlets, immerse, drain).chain().in_set(process));
+    process.obeys(app, &[run_outlets, immerse, drain]);
 }
 
 fn run_outlets(mut home: Home) {

@@ -4,10 +4,9 @@
 //! floor. On a top, what would lie beyond the edge runs off.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 use rapier3d::math::Vector;
 
-use super::{Process, Step, air::sides, liquid::film_room, oil::oil_litres};
+use super::{Process, air::sides, liquid::film_room, oil::oil_litres};
 use crate::{
     fluid::{Fluid, Portion},
     home::Home,
@@ -33,7 +32,7 @@ const OPEN_DOOR_SECONDS: f32 = 10.0;
 const SHUT_DOOR_SECONDS: f32 = 60.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, (pass_doors, reach_things).chain().in_set(process));
+    process.obeys(app, &[pass_doors, reach_things]);
 }
 
 /// The part of a top that is under liquid.
@@ -179,7 +178,7 @@ fn reach_things(mut home: Home) {
     }
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// A wet floor, and every floor that its puddle runs on to through doors.
     pub(crate) fn flood_of(&self, floor: Id) -> Vec<Id> {
         let mut flood = vec![floor];

@@ -1,9 +1,8 @@
 //! What liquid does to a thing that stays wet. The times are estimates.
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 
-use super::{Process, Step};
+use super::{Process};
 use crate::{
     fluid::Fluid, harm::Mark, home::Home, kind::Trait, material::Material, object::Obj, view::View,
 };
@@ -12,7 +11,7 @@ use crate::{
 const LONGEST_SECONDS: f32 = 1800.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, soak.in_set(process));
+    process.obeys(app, &[soak]);
 }
 
 fn soak(mut home: Home) {

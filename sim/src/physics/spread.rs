@@ -3,10 +3,9 @@
 use std::f32::consts::PI;
 
 use bevy_app::App;
-use bevy_ecs::prelude::*;
 use rapier3d::math::Vector;
 
-use super::{Process, Step, fire::RADIATED, heat::facing_area, puddle::puddle_of};
+use super::{Process, fire::RADIATED, heat::facing_area, puddle::puddle_of};
 use crate::{
     home::Home,
     kind::Form,
@@ -28,7 +27,7 @@ const MOST_FLUX: f32 = 100_000.0;
 const MOST_SQUARE_METRES: f32 = 0.25;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    app.add_systems(Step, spread.in_set(process));
+    process.obeys(app, &[spread]);
 }
 
 struct Fire {

@@ -22,7 +22,7 @@ const STRIDE_FRICTION: f32 = 0.2;
 const FALL_SECONDS: f32 = 6.0;
 const STRIDE_METRES: f32 = 0.2;
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Takes the agent within reach of an object, and gives the seconds that this takes.
     pub(crate) fn walk_to(&mut self, target: Id) -> f32 {
         let path = route_to(self, self.get(target)).path;

@@ -188,7 +188,8 @@ impl Furnisher {
                 continue;
             };
             floor.identity.material = scene.rooms.get(number).and_then(|plan| plan.floor);
-            floor.identity.take_kind(&floor.identity.kind.clone());
+            let kind = floor.identity.kind.clone();
+            floor.identity.take_kind(&kind);
         }
         for outwards in [-Vector::Z, Vector::X, Vector::Z, -Vector::X] {
             self.create(WALL, slab_outside(Vector::ZERO, scene.size.into(), outwards));

@@ -14,7 +14,7 @@ fn said(home: &Home, seconds: f32, verb: &str, id: Id) -> Done {
     done(seconds, format!("{verb} {}.", home.get(id).name()))
 }
 
-impl Home<'_, '_> {
+impl Home<'_> {
     /// Opening its door stops a microwave.
     pub(super) fn trip_door_switch(&mut self, id: Id) {
         if matches!(self.get(id).kind().works, Some(Works::Microwave { .. })) {
@@ -147,7 +147,7 @@ pub(super) fn clean(home: &mut Home, Use { target, .. }: Use) -> Done {
     if is_dish {
         home.empty(target);
     }
-    let mut object = home.edit(target);
+    let object = home.edit(target);
     object.condition.dirty = false;
     if !is_food {
         object.condition.residue = None;
