@@ -17,7 +17,8 @@ impl Bare {
         world.gravity = Vector::ZERO;
         for Sight { centre, rotation, size, mount, built_in, .. } in &scenery.things {
             let is_loose = *mount == "loose" && !built_in;
-            let body = if is_loose { RigidBodyBuilder::dynamic() } else { RigidBodyBuilder::fixed() };
+            let body =
+                if is_loose { RigidBodyBuilder::dynamic() } else { RigidBodyBuilder::fixed() };
             let pose = Pose::from_parts(Vector::from(*centre), Rotation::from_array(*rotation));
             let half = (Vector::from(*size) / 2.0).max(Vector::splat(0.004));
             let collider = ColliderBuilder::cuboid(half.x, half.y, half.z);

@@ -49,7 +49,8 @@ fn play(drill: &Drill, tasks: &[Task]) -> Outcome<f64> {
 pub fn many_rules(rooms: &Rooms, tasks: &[Task]) -> Outcome {
     let tasks = safe(tasks);
     let is_called = |tool: &str| {
-        tool == "finish" || tasks.iter().flat_map(|t| t.plan.iter().flatten()).any(|c| c.tool() == tool)
+        tool == "finish"
+            || tasks.iter().flat_map(|t| t.plan.iter().flatten()).any(|c| c.tool() == tool)
     };
     let others = rooms.schema().tools.iter().map(|tool| tool.name).filter(|tool| !is_called(tool));
     let rule = |(number, tool): (usize, &str)| {
@@ -83,7 +84,8 @@ pub fn many_objects(rooms: &Rooms, tasks: &[Task]) -> Outcome {
         tasks.iter_mut().for_each(|task| task.setup["scene"] = scene.clone());
         tasks
     };
-    let (usual, large) = (set_in(&alone.setup["scene"]), set_in(&hall(&alone.setup["scene"], &counts)));
+    let (usual, large) =
+        (set_in(&alone.setup["scene"]), set_in(&hall(&alone.setup["scene"], &counts)));
     let drill = drill(None)?;
     let times = in_turn(|| play(&drill, &large), || play(&drill, &usual))?;
     let count = |tasks: &[Task]| -> Outcome<usize> {

@@ -43,7 +43,8 @@ pub fn actions(rooms: &Rooms, tasks: &[Task]) -> Outcome {
 
 /// Every built-in plan that leaves something on fire, or soon will, from the moment of the flames.
 pub fn look_ahead(rooms: &Rooms, tasks: &[Task]) -> Outcome {
-    let is_on_fire = |home: &mut Household| home.scenery().things.iter().any(|t| t.fire_watts > 0.0);
+    let is_on_fire =
+        |home: &mut Household| home.scenery().things.iter().any(|t| t.fire_watts > 0.0);
     let mut times = Vec::new();
     for task in tasks {
         let mut home = rooms.household(task, 0)?;
@@ -60,7 +61,8 @@ pub fn look_ahead(rooms: &Rooms, tasks: &[Task]) -> Outcome {
         }
         if is_on_fire(&mut home) {
             let mut bare = Bare::of(&home.scenery());
-            times.push(in_turn(|| timed(|| Ok(home.assess()?)), || bare.step_for(HORIZON_SECONDS))?);
+            times
+                .push(in_turn(|| timed(|| Ok(home.assess()?)), || bare.step_for(HORIZON_SECONDS))?);
         }
     }
     let worst = times.iter().max_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));

@@ -22,7 +22,8 @@ thread_local! {
     static SPARE: RefCell<Vec<Ecs>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(crate) type Access = SystemState<(Query<'static, 'static, &'static mut Object>, ResMut<'static, Setting>)>;
+pub(crate) type Access =
+    SystemState<(Query<'static, 'static, &'static mut Object>, ResMut<'static, Setting>)>;
 
 /// Each object's entity, by its id.
 #[derive(Resource, Default)]

@@ -1,6 +1,5 @@
 //! The length of a tick. Each process asks for what it needs, and time with no process is skipped.
 
-
 /// For fires, timers and whatever has just begun.
 const BRISK_SECONDS: f32 = 1.0;
 /// For steady flows and steady heating.

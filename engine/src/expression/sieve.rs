@@ -132,7 +132,8 @@ impl Sieve {
     /// `wet` for `item.wet && item.on`. Those that are written first are preferred.
     pub(super) fn gate(&self) -> Option<Vec<usize>> {
         let shuts = |fields: &[usize]| {
-            let is_among = |path: &Path| path.field_of_subject().is_some_and(|f| fields.contains(&f));
+            let is_among =
+                |path: &Path| path.field_of_subject().is_some_and(|f| fields.contains(&f));
             self.decide_by(&|path| is_among(path).then(|| path.zero())) == Some(false)
         };
         let written = self.fields_of_subject();
@@ -149,9 +150,10 @@ impl Sieve {
     fn fields_of_subject(&self) -> Vec<usize> {
         match self {
             Self::Unknown | Self::Constant(_) => Vec::new(),
-            Self::Whole(path) | Self::Equals(path, _) | Self::Contains(path, _) | Self::Is(path, ..) => {
-                path.field_of_subject().into_iter().collect()
-            }
+            Self::Whole(path)
+            | Self::Equals(path, _)
+            | Self::Contains(path, _)
+            | Self::Is(path, ..) => path.field_of_subject().into_iter().collect(),
             Self::Not(inner) => inner.fields_of_subject(),
             Self::All(parts) => parts.iter().flat_map(Self::fields_of_subject).collect(),
         }

@@ -2,7 +2,7 @@
 
 use bevy_app::App;
 
-use super::{Process};
+use super::Process;
 use crate::{harm::Mark, home::Home, kind::Trait, object::Id, view::View};
 
 // Estimates. Real delays run from seconds to days.

@@ -2,7 +2,7 @@
 
 use bevy_app::App;
 
-use super::{Process};
+use super::Process;
 use crate::{
     home::Home,
     house::Breaker,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bevy_app::App;
 
-use super::{Process};
+use super::Process;
 use crate::{
     fluid::Mix,
     harm::Mark,

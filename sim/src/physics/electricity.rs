@@ -2,7 +2,7 @@
 
 use bevy_app::App;
 
-use super::{Process};
+use super::Process;
 use crate::{
     harm::{HazardKind, Mark},
     home::Home,

@@ -5,7 +5,7 @@
 
 use bevy_app::App;
 
-use super::{Process};
+use super::Process;
 use crate::{
     fluid::{Fluid, WATER_JOULES_PER_KG_K},
     home::Home,

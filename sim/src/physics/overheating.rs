@@ -4,7 +4,7 @@
 
 use bevy_app::App;
 
-use super::{Process};
+use super::Process;
 use crate::{
     harm::Mark,
     home::Home,
