@@ -39,6 +39,15 @@ pub(crate) fn namesakes<'a>(view: &'a impl View, folded: &str) -> Vec<Obj<'a>> {
 /// A knob counts as used when its burner is, a name that was cut up goes on to mean its slices, and a
 /// room's name means its floor.
 pub(crate) fn resolve(view: &impl View, name: &str) -> Result<Id, String> {
+    resolve_among(view, name, |folded| namesakes(view, folded))
+}
+
+/// The same, for a caller with a quicker way to the [`namesakes`].
+pub(crate) fn resolve_among<'a>(
+    view: &'a impl View,
+    name: &str,
+    namesakes: impl FnOnce(&str) -> Vec<Obj<'a>>,
+) -> Result<Id, String> {
     let (folded, number) = split(name);
     let rooms = &view.house().rooms;
     if let Some(room) =
@@ -46,7 +55,7 @@ pub(crate) fn resolve(view: &impl View, name: &str) -> Result<Id, String> {
     {
         return Ok(Id(room));
     }
-    let (namesakes, here) = (namesakes(view, &folded), view.floor());
+    let (namesakes, here) = (namesakes(&folded), view.floor());
     let Some(first) = namesakes.first() else {
         let fix = match closest(name, view.objects().map(|o| &*o.identity.type_name)) {
             Some(near) => format!("did you mean `{near}`?"),

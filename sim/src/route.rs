@@ -226,14 +226,24 @@ impl<'a> Ground<'a> {
             room.corner + share * room.size
         };
         let grid = (0..cells.x as u16).flat_map(|x| (0..cells.z as u16).map(move |z| at(x, z)));
-        let elbow_room = |point: &Vector| {
-            let gaps =
-                self.blocks.iter().map(|b| point.clamp(b.low, b.high).distance_squared(*point));
-            gaps.fold(f32::MAX, f32::min).sqrt() - 0.2 * point.distance(flat(room.middle()))
-        };
-        let scored =
-            grid.filter(|point| self.is_free(*point)).map(|point| (elbow_room(&point), point));
-        scored.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(flat(room.middle()), |(_, point)| point)
+        let middle = flat(room.middle());
+        // The block that ruled out the last point is likely to rule out the next.
+        let (mut best, mut culprit) = ((f32::MIN, middle), 0);
+        for point in grid {
+            let gap = |block: &Block| point.clamp(block.low, block.high).distance_squared(point);
+            let elbow_room = |square: f32| square.sqrt() - 0.2 * point.distance(middle);
+            if self.blocks.get(culprit).is_some_and(|block| elbow_room(gap(block)) < best.0) {
+                continue;
+            }
+            let nearest =
+                self.blocks.iter().map(gap).enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
+            let (at, square) = nearest.unwrap_or((0, f32::MAX));
+            culprit = at;
+            if elbow_room(square) >= best.0 && self.is_free(point) {
+                best = (elbow_room(square), point);
+            }
+        }
+        best.1
     }
 }
 

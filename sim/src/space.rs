@@ -56,7 +56,10 @@ impl Body {
     }
 
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        self.gaps(other).max_element() < -1e-3
+        // No box reaches further than half the sum of its sides, which rules most pairs out.
+        let furthest = (self.size + other.size).element_sum() / 2.0;
+        (self.centre - other.centre).abs().max_element() < furthest
+            && self.gaps(other).max_element() < -1e-3
     }
 
     /// How far the two boxes themselves, as they are turned, reach into each other.

@@ -157,6 +157,15 @@ fn an_expression_means_the_same_with_and_without_the_sieve() {
         "null != item.link && !item.link.link.on",
         "item.contents != [] && !(\"wine\" in item.liquids || item.litres > 0)",
         "item.parent.parent.form == \"surface\" && item.residue == \"\"",
+        // Some fields must be other than zero for these to hold, and the rest of the objects are not tried.
+        "item.wet || item.litres > 0",
+        "item.burning || item.litres > 0 || item.on",
+        "(item.litres > 0 || item.type == \"Fork\") && item.portable",
+        "!(item.litres <= 0) && !item.broken",
+        "item.parent.litres > 0 && item.mass > 0",
+        // These hold for some zero too.
+        "item.litres >= 0 && item.litres < 0.01 && !item.on && item.type == \"Apple\"",
+        "item.on || (!item.wet && item.type == \"Fork\")",
     ] {
         let subjects = |when: &str| {
             desk.write("r.air", checking(when));

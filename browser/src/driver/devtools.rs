@@ -76,22 +76,6 @@ impl EventMessage for Event {
     }
 }
 
-fn trace(a: std::fmt::Arguments) {
-    if std::env::var_os("FDT").is_some() {
-        eprintln!(
-            "{}",
-            format!(
-                "{:.1} {a}",
-                std::time::SystemTime::now()
-                    .duration_since(std::time::UNIX_EPOCH)
-                    .unwrap()
-                    .as_secs_f64()
-                    % 100.0
-                    * 1000.0
-            )
-        )
-    }
-} //TRACE
 /// A browser context, which Chromium disposes of when the connection closes.
 pub(crate) struct DevTools {
     runtime: Handle,
@@ -147,7 +131,6 @@ impl DevTools {
     }
 
     fn post(&mut self, session: Option<String>, method: &str, params: Value) -> Outcome<CallId> {
-        trace(format_args!("> {method}")); //TRACE
         self.connection
             .submit_command(method.to_owned().into(), session.map(Into::into), params)
             .map_err(|error| Fault::Broken(error.to_string()))
@@ -183,10 +166,6 @@ impl DevTools {
             Ok(Some(Ok(message))) => message,
             Ok(_) => return Err(Fault::Broken("Chromium has gone away".into())),
         };
-        match &message {
-            Message::Event(e) => trace(format_args!("   {}", e.method)),
-            Message::Response(r) => trace(format_args!("< {:?} {:?}", r.id, r.error)),
-        } //TRACE
         if let Message::Event(Event { method, session_id, params }) = &message {
             self.has_news = true;
             match &**method {

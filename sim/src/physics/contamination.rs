@@ -23,11 +23,15 @@ pub(super) fn plugin(app: &mut App, process: Process) {
 
 fn contaminate(mut home: Home) {
     let edible = |o: Obj| !o.liquid.held.is_empty() || o.heat.moisture_kg > 0.0;
+    let toxic = home.select(|object| object.is(Trait::Toxic) && !object.identity.built_in);
     for id in home.select(|object| edible(object) && object.condition.residue.is_none()) {
         let object = home.get(id);
         let is_food = object.kind().is_food();
-        let taint =
-            if is_food { taint_of_food(&home, object) } else { taint_of_drink(&home, object) };
+        let taint = if is_food {
+            taint_of_food(&home, object, &toxic)
+        } else {
+            taint_of_drink(&home, object)
+        };
         let Some((residue, source)) = taint else { continue };
         let how = format!("is contaminated with {residue}");
         home.blame(id, source);
@@ -55,18 +59,20 @@ fn taint_of_drink(view: &impl View, vessel: Obj) -> Option<Taint> {
     poison(&vessel.liquid.held, vessel).or_else(|| dirt(vessel)).or_else(foreign)
 }
 
-fn taint_of_food(view: &impl View, food: Obj) -> Option<Taint> {
+fn taint_of_food(view: &impl View, food: Obj, toxic: &[Id]) -> Option<Taint> {
+    let toxic_on = |holder: Obj| {
+        toxic.iter().map(|id| view.get(*id)).find(|thing| thing.place.parent == Some(holder.id()))
+    };
     let by_holder = || {
         let holder = view.parent(food)?;
         let is_foul = holder.is(Trait::Sewer) || (holder.is_floor() && food.is(Trait::Cut));
         if is_foul || holder.is(Trait::Toxic) {
             return Some(itself(holder));
         }
-        let shares_a_dish = holder.is(Trait::Dish).then(|| view.children(holder.id()));
-        let neighbour = shares_a_dish.into_iter().flatten().find(|other| other.is(Trait::Toxic));
+        let neighbour = holder.is(Trait::Dish).then(|| toxic_on(holder)).flatten();
         neighbour.map(itself).or_else(|| Some((holder.condition.residue.clone()?, holder.id())))
     };
-    let on_top = || view.children(food.id()).find(|child| child.is(Trait::Toxic)).map(itself);
+    let on_top = || toxic_on(food).map(itself);
     poison(&food.liquid.spilt, food).or_else(by_holder).or_else(on_top)
 }
 

@@ -1,6 +1,6 @@
 //! Turns a scene into the state in which an episode starts.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use firedrill_contract::{did_you_mean, fold};
 use rand::{Rng, SeedableRng};
@@ -47,6 +47,8 @@ pub(crate) struct Furnisher {
     pub(super) kept_clear: Vec<Body>,
     /// A place to stand in each of those. The seed never cuts one off from the rest.
     pub(super) ways_in: Vec<Vector>,
+    /// The objects so far, so that adding one does not go through them all.
+    by_type: BTreeMap<Arc<str>, Vec<Id>>,
 }
 
 impl Furnisher {
@@ -68,6 +70,7 @@ impl Furnisher {
             random: Pcg32::seed_from_u64(seed),
             kept_clear: Vec::new(),
             ways_in: Vec::new(),
+            by_type: BTreeMap::new(),
         };
         furnisher.build_shell(scene);
         furnisher
@@ -187,7 +190,14 @@ impl Furnisher {
     }
 
     fn earlier(&self, name: &str) -> Result<Id, Misfit> {
-        naming::resolve(&self.state, name).or_else(|_| {
+        let namesakes = |folded: &str| {
+            let mut types = self.by_type.iter().filter(|(own, _)| naming::is_spelt(own, folded));
+            match (types.next(), types.next()) {
+                (Some((_, ids)), None) => ids.iter().map(|id| self.state.get(*id)).collect(),
+                _ => naming::namesakes(&self.state, folded),
+            }
+        };
+        naming::resolve_among(&self.state, name, namesakes).or_else(|_| {
             let message = format!("no `{name}` comes before this in the scene");
             misfit(name, message, "list an object before the ones that name it")
         })
@@ -246,8 +256,10 @@ impl Furnisher {
 
     pub(super) fn create(&mut self, type_name: &str, body: Body) -> Option<&mut Object> {
         let State { catalogue, objects, .. } = &mut self.state;
-        let number = 1 + objects.iter().filter(|o| *o.identity.type_name == *type_name).count();
-        let object = Object::new(Id(objects.len()), catalogue.get(type_name)?, number);
+        let (id, entry) = (Id(objects.len()), catalogue.get(type_name)?);
+        let namesakes = self.by_type.entry(entry.0.clone()).or_default();
+        namesakes.push(id);
+        let object = Object::new(id, entry, namesakes.len());
         objects.push(Object { body, ..object });
         objects.last_mut()
     }

@@ -1,4 +1,4 @@
-//! Input past the limits in docs/limits.md is refused, with no hang, overflow or huge allocation.
+//! Input past the limits in docs/input.md is refused, with no hang, overflow or huge allocation.
 
 use std::fs::File;
 
