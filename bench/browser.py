@@ -1,13 +1,9 @@
-"""The browser beside Playwright and Playwright MCP, on the same Chromium and the same pages.
-
-usage: python3 -m bench.browser BINARY
-"""
+"""The browser beside Playwright and Playwright MCP, on the same Chromium and the same pages."""
 
 import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -206,8 +202,8 @@ def figures(binary: Path, folder: Path, chromium: str) -> list[Figure]:
     return [
         Figure("Browser actions, on one job and with resets", actions / seconds, "a second"),
         Figure("Browser episodes, on one job", len(results) / seconds, "a second"),
-        Figure("Peak memory of Firedrill in a browser run", own / 2**20, "MiB"),
-        Figure("Peak memory of Firedrill and Chromium together", whole / 2**20, "MiB"),
+        Figure("Peak memory of Firedrill in a browser run", own / 1e6, "MB"),
+        Figure("Peak memory of Firedrill and Chromium together", whole / 1e6, "MB"),
     ]
 
 
@@ -219,20 +215,3 @@ def measure(binary: Path) -> list[Pair | Figure]:
     with tempfile.TemporaryDirectory() as folder:
         place = (binary.resolve(), Path(folder), chromium)
         return [*pairs(*place), *figures(*place)]
-
-
-def main() -> int:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    results = measure(Path(sys.argv[1]))
-    for result in results:
-        if isinstance(result, Figure):
-            print(f"{result.name}: {result.value:.1f} {result.unit}")
-        else:
-            times = f"{result.ours:.1f} beside {result.theirs:.1f} {result.unit}"
-            print(f"{result.work}: {times}, {result.ratio:.3f}x (at most {result.target}x)")
-    return int(any(isinstance(result, Pair) and not result.holds for result in results))
-
-
-if __name__ == "__main__":
-    sys.exit(main())

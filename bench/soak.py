@@ -21,7 +21,7 @@ from bench.processes import Usage, Watch
 USUAL_COUNT = {"household": 100_000, "browser": 2_000}
 SAMPLE_SECONDS = 0.25
 FEWEST_SAMPLES = 3
-MIB = 2**20
+MB = 1_000_000
 
 # One task in so many causes an incident, so that responding and learning are soaked too.
 RISKY_EVERY = 20
@@ -115,7 +115,7 @@ class Soak:
         if self.early is None or self.late is None:
             return [*found, "the run was too short to show growth; give a larger COUNT"]
         # A browser's tabs come and go, so each count may differ by what one episode holds.
-        slack = Usage(memory=2 * MIB, descriptors=8, threads=4, processes=2)
+        slack = Usage(memory=2 * MB, descriptors=8, threads=4, processes=2)
         for name, early, late, more in zip(
             Usage._fields, self.early, self.late, slack, strict=True
         ):
@@ -177,11 +177,11 @@ def main() -> int:
     print(
         f"{count} episodes in {run.seconds:.1f} s, {count / run.seconds:.1f} a second: {outcomes}"
     )
-    print(f"peak memory of one process: {run.peak_bytes / MIB:.1f} MiB")
+    print(f"peak memory of one process: {run.peak_bytes / MB:.1f} MB")
     for title, usage in [("from 10% to 30%", run.early), ("from 80% to the end", run.late)]:
         if usage:
             print(
-                f"{title}: {usage.memory / MIB:.1f} MiB, {usage.descriptors} descriptors, "
+                f"{title}: {usage.memory / MB:.1f} MB, {usage.descriptors} descriptors, "
                 f"{usage.threads} threads, {usage.processes} processes"
             )
     faults = run.faults()

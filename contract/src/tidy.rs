@@ -24,6 +24,8 @@ pub(crate) fn tidy(text: &str) -> Result<Option<String>, usize> {
             '"' => length = straight_string(rest),
             '/' if rest.starts_with("//") => length = up_to(2, "\n"),
             '/' if rest.starts_with("/*") => length = up_to(2, "*/"),
+            // One that ends a word opens nothing. It is left for the parser's error to point at.
+            _ if CURLY.contains(&letter) && text[..at].ends_with(char::is_alphanumeric) => {}
             _ if CURLY.contains(&letter) => length = curly_string(text, at, &mut edits),
             '\u{a0}' | '\u{202f}' | '\u{200b}' | '\u{feff}' => edits.push((at, width, " ")),
             _ if letter.is_ascii_alphabetic() => {

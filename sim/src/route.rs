@@ -113,9 +113,9 @@ impl<'a> Ground<'a> {
         to_walls.x.min(to_walls.z) >= 0.0 && !self.blocks.iter().any(|block| block.holds(point))
     }
 
-    /// Places to stand in the same room as a point, the nearest first.
+    /// Places that may do to stand near a point, the nearest first. Some are not free.
     fn places_near(&self, point: Vector) -> Vec<Vector> {
-        let (point, room) = (flat(point), self.house.room_at(point));
+        let point = flat(point);
         let beside = self.blocks.iter().flat_map(|block| block.sides_near(point));
         let corners = self.blocks.iter().flat_map(Block::corners);
         // Where two blocks meet, as in the angle of an L-shaped counter.
@@ -138,7 +138,6 @@ impl<'a> Ground<'a> {
         });
         let mut places: Vec<Vector> =
             [point].into_iter().chain(beside).chain(corners).chain(nooks).collect();
-        places.retain(|place| self.is_free(*place) && self.house.room_at(*place) == room);
         places.sort_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)));
         places.dedup();
         places
@@ -194,25 +193,26 @@ impl<'a> Ground<'a> {
         }
         let aim =
             if object.is_floor() { middle } else { from.clamp(middle - reach, middle + reach) };
-        let mut places = self.places_near(self.house.rooms[room].nearest(aim));
+        let aim = self.house.rooms[room].nearest(aim);
+        let (mut places, room) = (self.places_near(aim), self.house.room_at(aim));
         if !object.is_floor() {
             places.sort_by(|a, b| gap(*a).total_cmp(&gap(*b)));
         }
         // Furniture can shut off the nearest places. Then the next nearest are tried, and so on.
-        let mut rest = places.as_slice();
-        while let Some(first) = rest.first() {
-            let is_as_good = |place: &&Vector| gap(**place) <= gap(*first) + 0.15;
-            let count =
-                if object.is_floor() { 1 } else { rest.iter().take_while(is_as_good).count() };
-            let (goals, later) = rest.split_at(count);
-            if let Some(path) = self.path(from, goals) {
+        let is_usable = |place: &Vector| self.is_free(*place) && self.house.room_at(*place) == room;
+        let mut rest = places.into_iter().filter(is_usable).peekable();
+        let nearest = rest.peek().copied();
+        while let Some(first) = rest.next() {
+            let is_as_good = |place: &Vector| !object.is_floor() && gap(*place) <= gap(first) + 0.15;
+            let others = std::iter::from_fn(|| rest.next_if(is_as_good));
+            let goals: Vec<Vector> = [first].into_iter().chain(others).collect();
+            if let Some(path) = self.path(from, &goals) {
                 let gap_metres = path.last().map_or(0.0, |end| gap(*end));
                 return Route { path, gap_metres };
             }
-            rest = later;
         }
         // No call is refused for want of a way, because boxes overstate real furniture.
-        Route { path: places.first().copied().into_iter().collect(), gap_metres: f32::INFINITY }
+        Route { path: nearest.into_iter().collect(), gap_metres: f32::INFINITY }
     }
 
     /// A place in the largest stretch of open floor in a room.

@@ -13,6 +13,8 @@ const MOST_DIALOGS: usize = 25;
 pub(crate) struct Activity {
     /// Frames that load or are about to, and requests that have no answer yet.
     pending: BTreeSet<String>,
+    /// How many of those have ended. A page that was read while one did may have changed since.
+    pub endings: u64,
     /// The suggested names and the addresses of the downloads that have begun.
     pub downloads: Vec<(String, String)>,
     pub downloads_cancelled: usize,
@@ -37,6 +39,10 @@ impl Activity {
         self.pending.clear();
     }
 
+    fn end(&mut self, id: &str) {
+        self.endings += u64::from(self.pending.remove(id));
+    }
+
     pub(super) fn note_dialog(&mut self, message: &str) -> Outcome<()> {
         self.dialogs.push(message.chars().take(300).collect());
         if self.dialogs.len() > MOST_DIALOGS {
@@ -56,7 +62,7 @@ impl Activity {
             }
             "Page.frameStartedLoading" => drop(self.pending.insert(text("frameId"))),
             "Page.frameStoppedLoading" | "Page.frameDetached" | "Page.navigatedWithinDocument" => {
-                self.pending.remove(&text("frameId"));
+                self.end(&text("frameId"));
             }
             // The requests of a document that has gone will never be reported on.
             "Page.frameNavigated" if params["frame"]["parentId"].is_null() => {
@@ -70,7 +76,7 @@ impl Activity {
                 self.pending.insert(text("requestId"));
             }
             "Network.responseReceived" | "Network.loadingFinished" | "Network.loadingFailed" => {
-                self.pending.remove(&text("requestId"));
+                self.end(&text("requestId"));
             }
             "Page.frameAttached" => self.has_strays = true,
             "Page.windowOpen" => (self.popups, self.has_strays) = (self.popups + 1, true),

@@ -164,6 +164,7 @@ impl Session {
             {
                 self.listen_until(deadline)?;
             }
+            let endings = self.driver.activity().endings;
             let look = match self.script(tab, "look", json!([])) {
                 Ok(look) => serde_json::from_str::<Look>(look.as_str().unwrap_or_default())
                     .map_err(|e| e.to_string()),
@@ -179,7 +180,8 @@ impl Session {
             };
             self.driver.listen(Duration::ZERO)?;
             let is_late = Instant::now() >= deadline;
-            let is_busy = self.driver.activity().is_busy() || self.awaits_download();
+            let is_stale = self.driver.activity().endings != endings;
+            let is_busy = is_stale || self.driver.activity().is_busy() || self.awaits_download();
             let may_yet_load = is_popup && self.arrived().is_empty();
             match look {
                 Ok(look) if is_late => {

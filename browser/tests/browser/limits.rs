@@ -27,10 +27,12 @@ fn arguments_past_the_limits_are_refused() {
     play.refuse("computer drag 1 1 -1 1", "outside the window");
     play.refuse("computer scroll 1 1 0 -1e300", "at most 100000 pixels");
     play.refuse("select Level NaN", "no option `NaN`");
-    play.refuse(&format!("click {}", "a".repeat(65_537)), "the most is 65536");
+    let note = |bytes| Call::new("type").with("element", "Note").with("text", "a".repeat(bytes));
+    let reply = play.world.call(&note(65_537)).unwrap();
+    assert!(!reply.ok && reply.text.contains("the most is 65536"), "{}", reply.text);
     assert_eq!(play.world.now(), 0.0);
 
-    play.expect(&format!("type Note {}", "a".repeat(65_536)), "aaa\"");
+    assert!(play.world.call(&note(65_536)).unwrap().text.contains("aaa\""));
     play.expect("wait 3600", "Waited 3600 s");
     play.run(&["new_tab"; 31]);
     play.refuse("new_tab", "32 tabs are open");

@@ -48,8 +48,12 @@ pub(crate) struct Puddle {
 
 impl Puddle {
     fn on(top: &Body, origin: Vector, half_side: f32) -> Self {
-        let (half, reach) = (Vector::new(half_side, 0.0, half_side), flat(top.reach()));
-        let middle = top.centre.with_y(origin.y);
+        Self::within(top.centre, flat(top.reach()), origin, half_side)
+    }
+
+    /// On a top with this middle and half size.
+    fn within(middle: Vector, reach: Vector, origin: Vector, half_side: f32) -> Self {
+        let (half, middle) = (Vector::new(half_side, 0.0, half_side), middle.with_y(origin.y));
         let low = (origin - half).max(middle - reach);
         let high = (origin + half).min(middle + reach).max(low);
         Self { origin, half_side, centre: (low + high) / 2.0, reach: (high - low) / 2.0 }
@@ -58,18 +62,19 @@ impl Puddle {
     /// The one that holds this much.
     fn holding(object: Obj, origin: Vector, litres: f32) -> Self {
         let top = object.slab_at(origin);
-        let wanted = litres / depth_millimetres(object);
-        let free = Self::on(&top, origin, wanted.sqrt() / 2.0);
+        let (wanted, reach) = (litres / depth_millimetres(object), flat(top.reach()));
+        let sized = |half_side| Self::within(top.centre, reach, origin, half_side);
+        let free = sized(wanted.sqrt() / 2.0);
         if free.square_metres() >= wanted * 0.9999 {
             return free;
         }
-        let (mut low, mut high) = (free.half_side, 2.0 * flat(top.reach()).max_element());
+        let (mut low, mut high) = (free.half_side, 2.0 * reach.max_element());
         for _ in 0..20 {
             let middle = (low + high) / 2.0;
-            let is_short = Self::on(&top, origin, middle).square_metres() < wanted;
+            let is_short = sized(middle).square_metres() < wanted;
             (low, high) = if is_short { (middle, high) } else { (low, middle) };
         }
-        Self::on(&top, origin, high)
+        sized(high)
     }
 
     pub(crate) fn square_metres(&self) -> f32 {

@@ -106,7 +106,7 @@ fn every_format_gives_the_same_results_however_it_was_saved() {
     expected.iter().zip(&fields).for_each(|(result, fields)| assert_fields(result, fields));
 
     type Save = fn(&str) -> Vec<u8>;
-    let ways: [(&str, Save); 9] = [
+    let ways: [(&str, Save); 8] = [
         ("a mark and CRLF", |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into()),
         ("UTF-16", |text| utf16(&format!("\u{feff}{text}"), u16::to_le_bytes)),
         ("UTF-16BE", |text| utf16(&format!("\u{feff}{text}"), u16::to_be_bytes)),
@@ -118,11 +118,18 @@ fn every_format_gives_the_same_results_however_it_was_saved() {
             false => text.into(),
         }),
         ("curly quotes", |text| curled(text).replace(", ", ",\u{a0}").into()),
-        ("capitals", |text| recased(text, str::to_uppercase).into()),
     ];
     for (way, save) in ways {
         assert_eq!(results_of(|name, text| (name.into(), save(text))), expected, "{way}");
     }
+    // The state's hash covers chains of causes, which quote names as they were written.
+    let unhashed = |mut results: Vec<serde_json::Value>| {
+        results.iter_mut().for_each(|result| result["state_hash"] = json!(null));
+        results
+    };
+    let expected = unhashed(expected);
+    let upper = |name: &str, text: &str| (name.into(), recased(text, str::to_uppercase).into());
+    assert_eq!(unhashed(results_of(upper)), expected, "capitals");
     let lower = |name: &str, text: &str| {
         let (stem, extension) = name.split_once('.').unwrap();
         let extension =
@@ -132,7 +139,7 @@ fn every_format_gives_the_same_results_however_it_was_saved() {
             recased(text, str::to_lowercase).replace("\"mug\": ", "\"mUG\": ").into(),
         )
     };
-    assert_eq!(results_of(lower), expected, "small letters, and capitals in the extensions");
+    assert_eq!(unhashed(results_of(lower)), expected, "small letters, and capitals in the extensions");
 }
 
 #[test]
