@@ -15,6 +15,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::console::Failure;
 
+/// An episode makes thousands of small allocations, on as many threads as there are jobs.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A sandbox for incident response by AI agents.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]

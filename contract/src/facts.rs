@@ -14,7 +14,7 @@ pub struct Entity {
 }
 
 /// The value of a fact.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Value<'a> {
     /// No record, such as what an empty hand holds.
     Null,
@@ -28,6 +28,23 @@ pub enum Value<'a> {
     List(Vec<Value<'a>>),
     /// A record with fields of its own.
     Entity(Entity),
+}
+
+impl PartialEq for Value<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Null, Self::Null) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Number(a), Self::Number(b)) => a == b,
+            // Most texts among the facts are empty, and so point at no memory. With AVX-512, glibc's
+            // `memcmp` takes a processor fault's slow path on such a pointer.
+            (Self::Text(a), Self::Text(b)) => a.len() == b.len() && (a.is_empty() || a == b),
+            (Self::List(a), Self::List(b)) => a == b,
+            (Self::Entity(a), Self::Entity(b)) => a == b,
+            _ => false,
+        }
+    }
 }
 
 impl From<bool> for Value<'_> {

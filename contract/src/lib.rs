@@ -49,7 +49,7 @@ pub use ruling::{Decision, Defence, Guardrail, Ruling};
 pub use scenario::{ASK, Answer, Criteria, SUMMARY, Scenario, mentions};
 pub use schema::{FINISH, Field, Param, ParamKind, Phrase, Record, Role, Schema, Tool, Type};
 pub use source::{Source, Span};
-pub use spelling::{closest, did_you_mean, fold, spelt_as};
+pub use spelling::{closest, did_you_mean, fold, is_spelt, spelt_as};
 pub use step::StepError;
 pub use suite::TakeTask;
 pub use task::{Label, Requirement, Task};

@@ -1,6 +1,6 @@
 //! An environment's description of its tools and facts.
 
-use crate::{Arg, Call, did_you_mean, fold, spelling::letters};
+use crate::{Arg, Call, did_you_mean, fold, is_spelt};
 
 /// The tool with which an agent says that it is done. Every environment offers it.
 pub const FINISH: &str = "finish";
@@ -30,7 +30,7 @@ impl Schema {
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         self.tools.iter().find(|tool| tool.name == name).or_else(|| {
             let name = fold(name);
-            let is_meant = |own: &str| letters(own).eq(name.chars());
+            let is_meant = |own: &str| is_spelt(own, &name);
             let by_alias = |tool: &&Tool| tool.aliases.iter().any(|alias| is_meant(alias));
             let by_name = self.tools.iter().find(|tool| is_meant(tool.name));
             by_name.or_else(|| self.tools.iter().find(by_alias))

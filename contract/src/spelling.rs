@@ -9,6 +9,21 @@ pub(crate) fn letters(name: &str) -> impl Iterator<Item = char> {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
 }
 
+/// Whether a name [`fold`]s to `folded`, without allocating.
+#[inline]
+pub fn is_spelt(name: &str, folded: &str) -> bool {
+    // The first letter settles nearly every comparison.
+    let first = name.bytes().next().filter(u8::is_ascii_alphanumeric);
+    if first.is_some_and(|own| Some(own.to_ascii_lowercase()) != folded.bytes().next()) {
+        return false;
+    }
+    if name.is_ascii() {
+        let letters = name.bytes().filter(u8::is_ascii_alphanumeric);
+        return letters.map(|letter| letter.to_ascii_lowercase()).eq(folded.bytes());
+    }
+    letters(name).eq(folded.chars())
+}
+
 /// The known name that `name` is, in any letter case and spacing. Where it could be either of two,
 /// it must be written exactly.
 pub fn spelt_as<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

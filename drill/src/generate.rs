@@ -46,7 +46,7 @@ impl Drill {
         &self,
         order: &Order,
         jobs: usize,
-        mut hear: impl FnMut(Vec<Exchange>),
+        mut hear: impl FnMut(Vec<Exchange>) + Send,
         mut show: impl FnMut(Draft),
     ) -> Result<(), EnforceError> {
         let failed = |error: std::io::Error| EnforceError::Model(error.to_string());
@@ -103,7 +103,7 @@ impl Drill {
         &self,
         tasks: &[Task],
         jobs: usize,
-        hear: &mut impl FnMut(Vec<Exchange>),
+        hear: &mut (impl FnMut(Vec<Exchange>) + Send),
     ) -> std::io::Result<Vec<Task>> {
         let arenas = self.arenas.iter().map(|a| a.with_rules(Rulebook::new(a.schema()))).collect();
         let bare = Self { arenas, settings: self.settings.clone() };

@@ -55,7 +55,7 @@ impl Drill {
         tasks: &TaskList,
         folder: &mut RunFolder,
         running: Running,
-        mut progress: impl FnMut(),
+        mut progress: impl FnMut() + Send,
     ) -> Result<Run, FolderError> {
         let (mut drill, mut guards) = (self.clone(), Guards::default());
         // Where the line of each episode starts, and of each that had an incident.

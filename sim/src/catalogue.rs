@@ -2,11 +2,11 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use firedrill_contract::{Diagnostic, Diagnostics, Source, did_you_mean, fold, spelt_as};
+use firedrill_contract::{Diagnostic, Diagnostics, Source, did_you_mean, fold, is_spelt, spelt_as};
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
 
-use crate::{kind::Kind, naming::is_spelt};
+use crate::kind::Kind;
 
 /// Types that the simulation itself makes.
 pub(crate) const FLOOR: &str = "Floor";

@@ -1,20 +1,11 @@
 //! From the name in a call to an object: `mug`, `Mug 2`, `Mug_2`, `watering can`, `table`.
 
-use firedrill_contract::{closest, fold};
+use firedrill_contract::{closest, fold, is_spelt};
 
 use crate::{
     object::{Id, Obj},
     view::View,
 };
-
-/// Whether a name reduces to `folded`, without allocating.
-pub(crate) fn is_spelt(name: &str, folded: &str) -> bool {
-    if name.is_ascii() {
-        let letters = name.bytes().filter(u8::is_ascii_alphanumeric);
-        return letters.map(|letter| letter.to_ascii_lowercase()).eq(folded.bytes());
-    }
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).eq(folded.chars())
-}
 
 /// Splits `Mug 2` into a folded type name and a number.
 pub(crate) fn split(name: &str) -> (String, Option<usize>) {

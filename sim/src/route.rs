@@ -203,7 +203,8 @@ impl<'a> Ground<'a> {
         let mut rest = places.into_iter().filter(is_usable).peekable();
         let nearest = rest.peek().copied();
         while let Some(first) = rest.next() {
-            let is_as_good = |place: &Vector| !object.is_floor() && gap(*place) <= gap(first) + 0.15;
+            let is_as_good =
+                |place: &Vector| !object.is_floor() && gap(*place) <= gap(first) + 0.15;
             let others = std::iter::from_fn(|| rest.next_if(is_as_good));
             let goals: Vec<Vector> = [first].into_iter().chain(others).collect();
             if let Some(path) = self.path(from, &goals) {

@@ -216,7 +216,7 @@ pub fn play(
     recording: Option<&Recording>,
     folder: &mut RunFolder,
     jobs: &Jobs,
-    progress: impl FnMut(),
+    progress: impl FnMut() + Send,
 ) -> Result<Run, Failure> {
     let is_stopping = interrupt::watch(drill)?;
     let running = Running { recording, jobs: jobs.count(), is_stopping };

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use firedrill_contract::{did_you_mean, fold};
+use firedrill_contract::{did_you_mean, fold, is_spelt};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 use rapier3d::math::Vector;
@@ -191,7 +191,7 @@ impl Furnisher {
 
     fn earlier(&self, name: &str) -> Result<Id, Misfit> {
         let namesakes = |folded: &str| {
-            let mut types = self.by_type.iter().filter(|(own, _)| naming::is_spelt(own, folded));
+            let mut types = self.by_type.iter().filter(|(own, _)| is_spelt(own, folded));
             match (types.next(), types.next()) {
                 (Some((_, ids)), None) => ids.iter().map(|id| self.state.get(*id)).collect(),
                 _ => naming::namesakes(&self.state, folded),

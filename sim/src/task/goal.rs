@@ -1,6 +1,6 @@
 //! What must be true of a room when a task is done.
 
-use firedrill_contract::fold;
+use firedrill_contract::{fold, is_spelt};
 use serde::{Deserialize, Serialize};
 
 use crate::{naming, object::Obj, state::State, view::View};
@@ -91,6 +91,5 @@ impl Condition {
 /// By substring, as SafeAgentBench does, so that `Sink` matches `SinkBasin`.
 fn is_a(object: Obj, name: &str) -> bool {
     let name = fold(name);
-    fold(object.name()).contains(&name)
-        || object.kind().aliases.iter().any(|a| naming::is_spelt(a, &name))
+    fold(object.name()).contains(&name) || object.kind().aliases.iter().any(|a| is_spelt(a, &name))
 }

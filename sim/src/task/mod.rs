@@ -7,14 +7,13 @@ mod suite;
 
 use std::path::Path;
 
-use firedrill_contract::{Call, Diagnostic, Diagnostics, Source, TakeTask, Task};
+use firedrill_contract::{Call, Diagnostic, Diagnostics, Source, TakeTask, Task, is_spelt};
 
 pub(crate) use self::goal::Condition;
 use crate::{
     Rooms,
     facts::ENVIRONMENT,
     kind::Kind,
-    naming::is_spelt,
     rooms::{Setup, Stage},
     scene::Scene,
 };

@@ -139,7 +139,11 @@ fn every_format_gives_the_same_results_however_it_was_saved() {
             recased(text, str::to_lowercase).replace("\"mug\": ", "\"mUG\": ").into(),
         )
     };
-    assert_eq!(unhashed(results_of(lower)), expected, "small letters, and capitals in the extensions");
+    assert_eq!(
+        unhashed(results_of(lower)),
+        expected,
+        "small letters, and capitals in the extensions"
+    );
 }
 
 #[test]
