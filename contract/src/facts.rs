@@ -93,6 +93,20 @@ pub trait Facts: Send + Sync {
     /// The field at this position in the entity's [`Record`](crate::Record).
     fn field(&self, entity: Entity, position: usize) -> Value<'_>;
 
+    /// Those of some entities in which a field is not false, zero, empty or absent. Rules ask this
+    /// of every entity after every call, so it is worth having compiled beside [`field`](Self::field).
+    fn having(&self, entities: &[Entity], position: usize) -> Vec<Entity> {
+        let is_set = |entity: &Entity| match self.field(*entity, position) {
+            Value::Null => false,
+            Value::Bool(flag) => flag,
+            Value::Number(number) => number != 0.0,
+            Value::Text(text) => !text.is_empty(),
+            Value::List(items) => !items.is_empty(),
+            Value::Entity(_) => true,
+        };
+        entities.iter().copied().filter(is_set).collect()
+    }
+
     /// The name by which a call refers to the entity. It is the same at every moment.
     fn id(&self, entity: Entity) -> &str;
 

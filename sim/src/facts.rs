@@ -284,6 +284,7 @@ pub(crate) fn schema(catalogue: &Catalogue) -> Schema {
 }
 
 impl State {
+    #[inline]
     fn read(&self, facts: &[Fact], position: usize, index: usize) -> Value<'_> {
         let found = facts.get(position).zip(self.objects.get(index));
         found.map_or(Value::Null, |(fact, object)| (fact.read)(self, object.as_obj()))
@@ -295,6 +296,7 @@ impl Facts for State {
         self.read(GLOBALS, position, 0)
     }
 
+    #[inline]
     fn field(&self, entity: Entity, position: usize) -> Value<'_> {
         let facts = if entity.record == OBJECT { OBJECT_FACTS } else { ROOM_FACTS };
         self.read(facts, position, entity.index)

@@ -166,6 +166,12 @@ fn an_expression_means_the_same_with_and_without_the_sieve() {
         // These hold for some zero too.
         "item.litres >= 0 && item.litres < 0.01 && !item.on && item.type == \"Apple\"",
         "item.on || (!item.wet && item.type == \"Fork\")",
+        // Searches, of which the last two name something besides the item in hand.
+        "item.contents.exists(c, c.type == \"Fork\" && !c.broken)",
+        "!item.within.exists(c, !c.is_floor)",
+        "item.contents.exists(item, item.litres > 0)",
+        "item.contents.exists(c, c.portable && item.filled)",
+        "item.contents.exists(room, room.contents.exists(c, room.litres > 0))",
     ] {
         let subjects = |when: &str| {
             desk.write("r.air", checking(when));

@@ -27,7 +27,7 @@ fn arguments_past_the_limits_are_refused() {
     play.refuse("computer drag 1 1 -1 1", "outside the window");
     play.refuse("computer scroll 1 1 0 -1e300", "at most 100000 pixels");
     play.refuse("select Level NaN", "no option `NaN`");
-    let note = |bytes| Call::new("type").with("element", "Note").with("text", "a".repeat(bytes));
+    let note = |bytes| Call::new("type").with("element", "Note").with("text", &*"a".repeat(bytes));
     let reply = play.world.call(&note(65_537)).unwrap();
     assert!(!reply.ok && reply.text.contains("the most is 65536"), "{}", reply.text);
     assert_eq!(play.world.now(), 0.0);

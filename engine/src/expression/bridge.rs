@@ -124,7 +124,7 @@ impl Situation {
     pub(super) fn listed(&self, global: usize, gate: Option<&[usize]>) -> Cow<'_, [Entity]> {
         let Inner { schema, facts, lists, .. } = &*self.0;
         let listing = lists[global].get_or_init(|| Listing::new(schema, facts.global(global)));
-        listing.through(gate, schema, &**facts)
+        listing.through(gate, &**facts)
     }
 
     pub(super) fn show(&self, value: &Value) -> String {

@@ -5,8 +5,6 @@ use std::{borrow::Cow, sync::OnceLock};
 
 use firedrill_contract::{Entity, Facts, Schema, Value};
 
-use super::path::zero;
-
 pub(super) struct Listing {
     entities: Vec<Entity>,
     /// For each field, the entities in which it is not false, empty or absent.
@@ -27,21 +25,12 @@ impl Listing {
     }
 
     /// In the order of the list, the entities that have any of a gate's fields. With no gate, all.
-    pub(super) fn through(
-        &self,
-        gate: Option<&[usize]>,
-        schema: &Schema,
-        facts: &dyn Facts,
-    ) -> Cow<'_, [Entity]> {
-        let Some((gate, first)) = gate.zip(self.entities.first()) else {
+    pub(super) fn through(&self, gate: Option<&[usize]>, facts: &dyn Facts) -> Cow<'_, [Entity]> {
+        let Some(gate) = gate.filter(|_| !self.entities.is_empty()) else {
             return self.entities.as_slice().into();
         };
         let having = |field: &usize| {
-            let read = || {
-                let zero = zero(&schema.fields(first.record)[*field].ty);
-                self.entities.iter().copied().filter(|e| facts.field(*e, *field) != zero).collect()
-            };
-            self.having[*field].get_or_init(read).as_slice()
+            self.having[*field].get_or_init(|| facts.having(&self.entities, *field)).as_slice()
         };
         let mut filled = gate.iter().map(having).filter(|entities| !entities.is_empty());
         match (filled.next(), filled.next()) {

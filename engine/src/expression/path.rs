@@ -95,6 +95,12 @@ impl Path {
         self.fields.first().copied().filter(|_| self.root == Root::Subject)
     }
 
+    /// The type of record that it is a list of, if it is one.
+    pub(super) fn listed_record(&self) -> Option<usize> {
+        let Type::List(item) = &self.ty else { return None };
+        if let Type::Record(record) = **item { Some(record) } else { None }
+    }
+
     /// Its value when the first of its fields is false, empty or absent.
     pub(super) fn zero(&self) -> Value<'static> {
         zero(&self.ty)

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 
 use cel::{
     IdedExpr,
-    common::ast::{Expr, LiteralValue, operators},
+    common::ast::{ComprehensionExpr, Expr, LiteralValue, operators},
 };
 use firedrill_contract::{Entity, Value};
 
@@ -27,6 +27,8 @@ pub(super) enum Sieve {
     Is(Path, Ordering, f64),
     Not(Box<Self>),
     All(Vec<Self>),
+    /// `list.exists(x, ...)`, with `x` as the subject. Within another expression it says nothing.
+    Exists(Path, Box<Self>),
 }
 
 fn literal(tree: &IdedExpr) -> Option<Value<'static>> {
@@ -46,6 +48,7 @@ impl Sieve {
             Expr::Literal(LiteralValue::Boolean(constant)) => {
                 return Self::Constant(*constant.inner());
             }
+            Expr::Comprehension(each) => return Self::exists(each, scope).unwrap_or(Self::Unknown),
             _ => return Path::of(tree, scope).map_or(Self::Unknown, Self::Whole),
         };
         let operands = || call.args.iter().map(|operand| Self::of(operand, scope));
@@ -78,9 +81,18 @@ impl Sieve {
         }
     }
 
+    /// CEL expands `exists` to a loop that starts from `false` and joins each item's test by `||`.
+    fn exists(each: &ComprehensionExpr, scope: Scope) -> Option<Self> {
+        let list = Path::of(&each.iter_range, scope)?;
+        let scope = Scope { subject: Some((&each.iter_var, list.listed_record()?)), ..scope };
+        let Expr::Call(step) = &each.loop_step.expr else { return None };
+        let test = step.args.get(1).filter(|_| step.func_name == operators::LOGICAL_OR)?;
+        Some(Self::Exists(list, Box::new(Self::of(test, scope))))
+    }
+
     fn not(self) -> Self {
         match self {
-            Self::Unknown => Self::Unknown,
+            Self::Unknown | Self::Exists(..) => Self::Unknown,
             Self::Constant(constant) => Self::Constant(!constant),
             Self::Not(inner) => *inner,
             other => Self::Not(Box::new(other)),
@@ -97,12 +109,18 @@ impl Sieve {
 
     /// The expression's value, if the plain tests settle it.
     pub(super) fn decide(&self, situation: &Situation, subject: Option<Entity>) -> Option<bool> {
-        self.decide_by(&|path| Some(path.read(situation, subject)))
+        let of =
+            |sieve: &Self, subject| sieve.decide_by(&|path| Some(path.read(situation, subject)));
+        let Self::Exists(list, test) = self else { return of(self, subject) };
+        let Value::List(items) = list.read(situation, subject) else { return None };
+        let fails =
+            |item: &Value| matches!(item, Value::Entity(e) if of(test, Some(*e)) == Some(false));
+        items.iter().all(fails).then_some(false)
     }
 
     fn decide_by<'a>(&self, read: &impl Fn(&Path) -> Option<Value<'a>>) -> Option<bool> {
         match self {
-            Self::Unknown => None,
+            Self::Unknown | Self::Exists(..) => None,
             Self::Constant(constant) => Some(*constant),
             Self::Whole(path) => Some(matches!(read(path)?, Value::Bool(true))),
             Self::Equals(path, value) => Some(read(path)? == *value),
@@ -149,7 +167,7 @@ impl Sieve {
 
     fn fields_of_subject(&self) -> Vec<usize> {
         match self {
-            Self::Unknown | Self::Constant(_) => Vec::new(),
+            Self::Unknown | Self::Exists(..) | Self::Constant(_) => Vec::new(),
             Self::Whole(path)
             | Self::Equals(path, _)
             | Self::Contains(path, _)
