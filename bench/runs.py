@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,7 +15,7 @@ from .figures import Figure, Pair
 
 SUITES = Path(__file__).parent.parent / "tasks" / "household"
 USUAL_TASKS = 1_000
-ROUNDS = 5
+ROUNDS = 7
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Cost:
 def write_suite(path: Path, label: str, count: int | None = None) -> int:
     """Writes the built-in tasks that have a label, over and over up to a count. Gives the count."""
     texts = [suite.read_text(encoding="utf-8") for suite in sorted(SUITES.glob("*.ron"))]
-    entries = re.findall(r'^    \(id: "(.*?\),)$(?=\n(?! {5}))', "".join(texts), re.M | re.S)
+    entries = re.findall(r'(?ms)^    \(id: "(.*?\),)$(?=\n(?! {5}))', "".join(texts))
     chosen = [entry for entry in entries if f"label: {label}" in entry]
     count = count or len(chosen)
     copies = zip(range(count), itertools.cycle(chosen), strict=False)
@@ -42,12 +41,13 @@ def run(binary: Path, suite: Path, *options: str) -> Cost:
     out = suite.with_suffix(".run")
     start = time.perf_counter()
     command = [str(binary), "run", str(suite), "--out", str(out), *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        errors = process.stderr and process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     seconds = time.perf_counter() - start
     if process.returncode != 0:
-        raise subprocess.CalledProcessError(process.returncode, command)
+        raise RuntimeError(f"{command} failed: {errors!r}")
     shutil.rmtree(out)
     return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
@@ -71,8 +71,9 @@ def measure(binary: Path) -> list[Pair | Figure]:
             [run(binary, suite, *options, "--no-report") for suite, *options in runs]
             for _ in range(ROUNDS)
         ]
+    # A shared machine's noise lasts as long as a run does, and only ever adds time.
     few, many, bare, two, learning, learning_on_two = (
-        Cost(statistics.median(c.seconds for c in own), max(c.megabytes for c in own))
+        Cost(min(c.seconds for c in own), max(c.megabytes for c in own))
         for own in zip(*rounds, strict=True)
     )
     work, fewer = f"{count:,} safe tasks", f"{USUAL_TASKS:,} tasks"

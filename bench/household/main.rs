@@ -11,13 +11,14 @@ use std::error::Error;
 use firedrill::{Diagnostics, Rooms, Task, builtin};
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+type Part = fn(&Rooms, &[Task]) -> Outcome;
 
 fn main() -> Outcome {
     let rooms = builtin::rooms()?;
     let tasks = built_in_tasks(&rooms)?;
     // Cargo passes `--bench`. Any other word picks a part, which is handy under a profiler.
     let wanted: Vec<String> = std::env::args().skip(1).filter(|w| !w.starts_with('-')).collect();
-    let parts: [(&str, fn(&Rooms, &[Task]) -> Outcome); 5] = [
+    let parts: [(&str, Part); 5] = [
         ("actions", physics::actions),
         ("look-ahead", physics::look_ahead),
         ("checkpoints", physics::checkpoints),

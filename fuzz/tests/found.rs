@@ -4,7 +4,8 @@ use std::{fs, path::Path};
 
 #[test]
 fn what_the_fuzzer_found_no_longer_breaks_a_parser() {
-    let targets: [(_, fn(&[u8])); 3] = [
+    type Check = fn(&[u8]);
+    let targets: [(_, Check); 3] = [
         ("rules", firedrill_fuzz::rules),
         ("steps", firedrill_fuzz::steps),
         ("files", firedrill_fuzz::files),

@@ -89,7 +89,7 @@ fn change_air(home: Home) {
         return;
     }
     home.tick.slow();
-    let openings: Vec<Opening> = home.objects().filter_map(|o| opening(&home.house, o)).collect();
+    let openings: Vec<Opening> = home.objects().filter_map(|o| opening(home.house, o)).collect();
     let seconds = home.tick.seconds;
     let house = &mut *home.house;
     for Opening { room, beyond, flow } in &openings {

@@ -190,7 +190,7 @@ impl Home<'_> {
         let mut searched = 0;
         while let Some(here) = flood.get(searched).copied().filter(|id| self.get(*id).is_floor()) {
             for door in self.objects().filter(|object| object.is_door()) {
-                let (near, Some(far)) = sides(&self.house, door) else { continue };
+                let (near, Some(far)) = sides(self.house, door) else { continue };
                 let beyond = Id(if here == Id(near) { far } else { near });
                 let reaches = |id: Id| {
                     puddle_of(self.get(id))
@@ -216,7 +216,7 @@ fn pass_doors(mut home: Home) {
         return;
     }
     for door in home.select(|object| object.is_door()) {
-        let (near, Some(far)) = sides(&home.house, home.get(door)) else { continue };
+        let (near, Some(far)) = sides(home.house, home.get(door)) else { continue };
         for (from, to) in [(Id(near), Id(far)), (Id(far), Id(near))] {
             let (floor, door) = (home.get(from), home.get(door));
             let Some(puddle) = puddle_of(floor) else { continue };

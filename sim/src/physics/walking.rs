@@ -74,7 +74,7 @@ impl Home<'_> {
         for pair in steps.windows(2) {
             let rooms = [self.house.room_at(pair[0]), self.house.room_at(pair[1])];
             let is_in_the_way = |door: Obj| {
-                let (near, far) = sides(&self.house, door);
+                let (near, far) = sides(self.house, door);
                 rooms.contains(&near)
                     && far.is_some_and(|far| rooms.contains(&far))
                     && flat(door.body.centre).distance(pair[0]) < door.body.size.x
