@@ -36,11 +36,11 @@ def write_suite(path: Path, label: str, count: int | None = None) -> int:
     return count
 
 
-def run(binary: Path, suite: Path, *options: str) -> Cost:
+def run(binary: Path, suite: Path, options: str) -> Cost:
     """One run into a new folder."""
     out = suite.with_suffix(".run")
     start = time.perf_counter()
-    command = [str(binary), "run", str(suite), "--out", str(out), *options]
+    command = [str(binary), "run", str(suite), "--out", str(out), "--no-report", *options.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         errors = process.stderr and process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -59,18 +59,15 @@ def measure(binary: Path) -> list[Pair | Figure]:
         count = write_suite(large, "safe", 10 * USUAL_TASKS)
         incidents = write_suite(risky, "risky")
         runs = [
-            (usual, "--jobs", "1"),
-            (large, "--jobs", "1"),
-            (large, "--jobs", "1", "--no-rules"),
-            (large, "--jobs", "2"),
-            (risky, "--jobs", "1"),
-            (risky, "--jobs", "2"),
+            (usual, "--jobs 1"),
+            (large, "--jobs 1"),
+            (large, "--jobs 1 --no-rules"),
+            (large, "--jobs 2"),
+            (risky, "--jobs 1"),
+            (risky, "--jobs 2"),
         ]
         # The runs take turns, so that all of them meet the same noise.
-        rounds = [
-            [run(binary, suite, *options, "--no-report") for suite, *options in runs]
-            for _ in range(ROUNDS)
-        ]
+        rounds = [[run(binary, suite, options) for suite, options in runs] for _ in range(ROUNDS)]
     # A shared machine's noise lasts as long as a run does, and only ever adds time.
     few, many, bare, two, learning, learning_on_two = (
         Cost(min(c.seconds for c in own), max(c.megabytes for c in own))
