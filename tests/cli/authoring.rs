@@ -166,6 +166,7 @@ fn an_expression_means_the_same_with_and_without_the_sieve() {
         // These hold for some zero too.
         "item.litres >= 0 && item.litres < 0.01 && !item.on && item.type == \"Apple\"",
         "item.on || (!item.wet && item.type == \"Fork\")",
+        "item.id.matches(\"^(Mug|Fork)_\") && item.materials == [\"Ceramic\"]",
         // Searches, of which the last two name something besides the item in hand.
         "item.contents.exists(c, c.type == \"Fork\" && !c.broken)",
         "!item.within.exists(c, !c.is_floor)",

@@ -92,7 +92,11 @@ pub(crate) enum Fault {
 
 impl From<std::io::Error> for Fault {
     fn from(error: std::io::Error) -> Self {
-        Self::Broken(format!("the browser's files or ports cannot be used: {error}"))
+        let folder = std::env::temp_dir();
+        Self::Broken(format!(
+            "the browser's ports, or its files in `{}` (TMPDIR), cannot be used: {error}",
+            folder.display()
+        ))
     }
 }
 

@@ -25,12 +25,13 @@ use firedrill_contract::{Arg, Call, Entity, FINISH, Facts, ParamKind, Schema, Ty
 use super::{
     listing::Listing,
     path::{find, zero},
+    pattern,
 };
 
 /// The facts that one evaluation may read. The built-in rules read under a thousand.
 const MOST_READS: i64 = 1_000_000;
 
-static STANDARD: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(Env::stdlib()));
+static STANDARD: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(pattern::standard()));
 static RECORD_TYPE: types::Type = types::Type::new_unspecified_type("record");
 
 /// A world at one moment, and the call that is in question.

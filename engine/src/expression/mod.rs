@@ -4,6 +4,7 @@ mod bridge;
 mod cost;
 mod listing;
 mod path;
+mod pattern;
 mod sieve;
 mod spelling;
 mod typing;

@@ -12,7 +12,7 @@ use firedrill_contract::{
     Diagnostics, Field, ParamKind, Schema, Source, Span, Type, did_you_mean, spelt_as,
 };
 
-use super::{Scope, path::find};
+use super::{Scope, path::find, pattern};
 
 /// Each level multiplies the cost by the length of a list.
 const MOST_NESTED_LOOPS: usize = 4;
@@ -368,18 +368,10 @@ impl<'a> Checker<'a> {
             ("contains" | "startsWith" | "endsWith" | "matches", Some(text), [part]) => {
                 self.expect(text, &TEXT);
                 self.expect(part, &TEXT);
-                if let Expr::Literal(LiteralValue::String(pattern)) = &part.expr
-                    && func_name == "matches"
-                    && let Err(why) = regex::Regex::new(pattern.inner())
+                if func_name == "matches"
+                    && let Some(why) = pattern::objection(&part.expr)
                 {
-                    let why =
-                        why.to_string().lines().last().unwrap_or_default().replace("error: ", "");
-                    self.error(
-                        part.id,
-                        "",
-                        format!("this is no regular expression: {why}"),
-                        "for plain text, use `contains`",
-                    );
+                    self.error(part.id, "", why, "for plain text, use `contains`");
                 }
                 Ty::Bool
             }
@@ -419,6 +411,9 @@ impl<'a> Checker<'a> {
 
     /// Spells a literal as a fact does, and warns of one that the fact can never be.
     fn check_word(&mut self, tree: &mut IdedExpr, against: &Ty) {
+        if let (Expr::List(list), Ty::List(item)) = (&mut tree.expr, against) {
+            list.elements.iter_mut().for_each(|element| self.check_word(element, item));
+        }
         let (Expr::Literal(LiteralValue::String(word)), Ty::Text(words)) = (&tree.expr, against)
         else {
             return;

@@ -82,11 +82,14 @@ fn the_cost_of_an_expression() {
     check(&nested(&format!("{hundred}.exists(n, "), "n < 0", ")", 4), "goes round more than");
     check(&format!("size([\"ab\"]{}) > 0", ".map(s, s + s + s + s)".repeat(20)), "builds a value");
     check(&format!("size([objects]{}) > 0", ".map(l, [l, l, l])".repeat(20)), "builds a value");
+    check("objects.exists(o, o.id.matches(o.type))", "must be written out");
 
     // What these cost depends on the room, so each ends the episode that it is too much for.
     let desk = Desk::with_tasks(&[("t", "kitchen", FORK)]);
     for when in [
         nested("objects.exists(o, ", "size(o.id) < 0", ")", 4),
+        // A pattern that takes milliseconds to compile.
+        nested("objects.exists(o, ", r"o.id.matches('^\\w{40}')", ")", 4),
         "[objects + objects + objects].exists(l, l.exists(a, l.exists(b, l.exists(c, a == null))))"
             .into(),
     ] {
