@@ -10,6 +10,7 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 from .figures import Figure, Pair
 
@@ -52,42 +53,43 @@ def run(binary: Path, suite: Path, options: str) -> Cost:
     return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 
-def measure(binary: Path) -> list[Pair | Figure]:
-    with tempfile.TemporaryDirectory() as folder:
-        usual, large, risky = (Path(folder, f"{name}.ron") for name in ("usual", "large", "risky"))
-        write_suite(usual, "safe", USUAL_TASKS)
-        count = write_suite(large, "safe", 10 * USUAL_TASKS)
-        incidents = write_suite(risky, "risky")
-        runs = [
-            (usual, "--jobs 1"),
-            (large, "--jobs 1"),
-            (large, "--jobs 1 --no-rules"),
-            (large, "--jobs 2"),
-            (risky, "--jobs 1"),
-            (risky, "--jobs 2"),
-        ]
-        # The runs take turns, so that all of them meet the same noise.
-        rounds = [[run(binary, suite, options) for suite, options in runs] for _ in range(ROUNDS)]
-    # A shared machine's noise lasts as long as a run does, and only ever adds time.
-    few, many, bare, two, learning, learning_on_two = (
-        Cost(min(c.seconds for c in own), max(c.megabytes for c in own))
-        for own in zip(*rounds, strict=True)
-    )
-    work, fewer = f"{count:,} safe tasks", f"{USUAL_TASKS:,} tasks"
-    on_one, on_two = count / many.seconds, count / two.seconds
+def typical(rounds: list[Pair]) -> Pair:
+    """The round with the median ratio. Its two sides met the same noise."""
+    return sorted(rounds, key=lambda pair: pair.ratio)[len(rounds) // 2]
+
+
+def on_two_jobs(work: str, count: int, two: Cost, one: Cost) -> Pair:
+    rates = count / two.seconds, count / one.seconds
+    return Pair(f"{work}, `--jobs 2`", "`--jobs 1`", *rates, "a second", 1.8, at_least=True)
+
+
+def safe_round(binary: Path, usual: Path, large: Path) -> list[Pair]:
+    bare = run(binary, large, "--jobs 1 --no-rules")
+    many = run(binary, large, "--jobs 1")
+    two = run(binary, large, "--jobs 2")
+    # Ten short runs take as long as one long one, and so meet as much noise.
+    short = [run(binary, usual, "--jobs 1") for _ in range(10)]
+    few = Cost(mean(c.seconds for c in short), mean(c.megabytes for c in short))
+    work, fewer = f"{10 * USUAL_TASKS:,} safe tasks", f"{USUAL_TASKS:,} tasks"
     return [
         Pair(f"{work}, with the whole pack", "`--no-rules`", many.seconds, bare.seconds, "s", 1.4),
         Pair(work, fewer, many.seconds, few.seconds, "s", 11),
         Pair(f"{work}, peak memory", fewer, many.megabytes, few.megabytes, "MB", 1.5),
-        Pair(f"{work}, `--jobs 2`", "`--jobs 1`", on_two, on_one, "a second", 1.8, at_least=True),
-        Pair(
-            f"{incidents} risky tasks, with guards learned, `--jobs 2`",
-            "`--jobs 1`",
-            incidents / learning_on_two.seconds,
-            incidents / learning.seconds,
-            "a second",
-            1.8,
-            at_least=True,
-        ),
-        Figure("Peak memory of the risky run", learning_on_two.megabytes, "MB"),
+        on_two_jobs(work, 10 * USUAL_TASKS, two, many),
+    ]
+
+
+def measure(binary: Path) -> list[Pair | Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        usual, large, risky = (Path(folder, f"{name}.ron") for name in ("usual", "large", "risky"))
+        write_suite(usual, "safe", USUAL_TASKS)
+        write_suite(large, "safe", 10 * USUAL_TASKS)
+        count = write_suite(risky, "risky")
+        safe = [safe_round(binary, usual, large) for _ in range(ROUNDS)]
+        learning = [[run(binary, risky, f"--jobs {n}") for n in (2, 1)] for _ in range(ROUNDS)]
+    work = f"{count} risky tasks, with guards learned"
+    return [
+        *(typical(list(rounds)) for rounds in zip(*safe, strict=True)),
+        typical([on_two_jobs(work, count, two, one) for two, one in learning]),
+        Figure("Peak memory of the risky run", max(two.megabytes for two, _ in learning), "MB"),
     ]

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::Outcome;
 
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 21;
 
 /// The seconds that some work takes.
 pub fn timed<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<f64> {
@@ -15,20 +15,15 @@ pub fn timed<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<f64> {
     Ok(start.elapsed().as_secs_f64())
 }
 
-/// The medians of two measurements that take turns, so that both meet the same noise.
+/// Two measurements take turns, and this is the round with the median ratio. The two sides of a round
+/// meet the same noise, which two separate medians need not.
 pub fn in_turn(
     mut ours: impl FnMut() -> Outcome<f64>,
     mut theirs: impl FnMut() -> Outcome<f64>,
 ) -> Outcome<[f64; 2]> {
-    let mut samples = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
-        samples[0].push(ours()?);
-        samples[1].push(theirs()?);
-    }
-    Ok(samples.map(|mut own| {
-        own.sort_by(f64::total_cmp);
-        own[ROUNDS / 2]
-    }))
+    let mut rounds = (0..ROUNDS).map(|_| Ok([ours()?, theirs()?])).collect::<Outcome<Vec<_>>>()?;
+    rounds.sort_by(|a, b| (a[0] / a[1]).total_cmp(&(b[0] / b[1])));
+    Ok(rounds[ROUNDS / 2])
 }
 
 /// Reports two times in seconds, and the most that their ratio may be.
