@@ -71,3 +71,15 @@ fn a_full_standard_output_is_an_error_and_a_closed_one_is_none() {
     }
     assert_eq!(desk.results("out").len(), 2);
 }
+
+#[test]
+fn a_temporary_folder_that_takes_no_files_is_named_and_a_resume_tries_again() {
+    let (desk, run) = (Desk::new(), "run web.ron --out out --no-report");
+    let task = r#"(instruction: "Look.", start: ["porchtalk.test"], plan: ["observe"])"#;
+    desk.write("web.ron", format!(r#"(format: 1, environment: "browser", tasks: [{task}])"#));
+    let output = desk.command(run).env("TMPDIR", desk.path("absent")).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_has(&String::from_utf8(output.stdout).unwrap(), &["absent` (TMPDIR)"]);
+    desk.ok(run);
+    assert_eq!(desk.results("out")[0]["status"], "finished");
+}
