@@ -164,6 +164,9 @@ impl Reader {
 
 impl Drop for Reader {
     fn drop(&mut self) {
+        // chromedriver ends only the process that it started, and Debian's is a wrapper script.
+        let close = json!({"cmd": "Browser.close", "params": {}}).to_string();
+        let _ = self.client.post(format!("{}/goog/cdp/execute", self.session)).send(close);
         let _ = self.client.delete(&self.session).call();
     }
 }
