@@ -91,6 +91,10 @@ impl Ecs {
         }
     }
 
+    pub(crate) fn millis(&self) -> u64 {
+        self.world.resource::<Setting>().house.millis
+    }
+
     pub(crate) fn with_home<T>(&mut self, work: impl FnOnce(&mut Home) -> T) -> T {
         lend(&mut self.world, &mut self.access, |mut home| work(&mut home))
     }

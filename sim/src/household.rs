@@ -28,7 +28,6 @@ use crate::{
 pub struct Household {
     /// There until the household is dropped.
     ecs: Option<Ecs>,
-    millis: u64,
     journal: Journal,
     /// The world as plain data, kept until the world next changes.
     snapshot: Option<Arc<State>>,
@@ -40,7 +39,6 @@ impl Household {
     pub(crate) fn new(state: Arc<State>, goal: Arc<[Condition]>) -> Self {
         Self {
             ecs: Some(Ecs::holding(&state)),
-            millis: state.house.millis,
             journal: state.journal.clone(),
             snapshot: Some(state),
             goal,
@@ -87,7 +85,7 @@ impl Household {
             return;
         }
         self.ecs().load(&state);
-        (self.millis, self.journal) = (state.house.millis, state.journal.clone());
+        self.journal = state.journal.clone();
         self.snapshot = Some(state);
     }
 
@@ -104,7 +102,6 @@ impl Household {
         let (millis, pace) = ((seconds * 1000.0).round() as u64, self.pace);
         self.snapshot = None;
         self.ecs().advance(millis, pace);
-        self.millis += millis;
     }
 
     fn attempt(&mut self, call: &Call) -> Result<String, Refusal> {
@@ -182,7 +179,7 @@ impl Environment for Household {
     }
 
     fn now(&self) -> f64 {
-        self.millis as f64 / 1000.0
+        self.ecs.as_ref().map_or(0, Ecs::millis) as f64 / 1000.0
     }
 
     fn facts(&mut self) -> Result<Arc<dyn Facts>, EnvironmentError> {

@@ -351,9 +351,7 @@ impl<'a> Checker<'a> {
                 let wanted = self.items(list);
                 let found = self.expect(item, &wanted);
                 self.check_word(item, &wanted);
-                if let Expr::List(choices) = &mut list.expr {
-                    choices.elements.iter_mut().for_each(|choice| self.check_word(choice, &found));
-                }
+                self.check_word(list, &Ty::List(Box::new(found)));
                 Ty::Bool
             }
             (op::INDEX, _, [list, index]) => {
