@@ -1,10 +1,11 @@
-"""The peers' side of `rules.py`. It runs in an environment of its own, which has them installed."""
+"""The peers' side of `rules.py` and `own_tools.py`. It runs in an environment that has them installed."""
 
 import json
 import os
 import statistics
 import sys
 import time
+from pathlib import Path
 from typing import Any
 
 ROUNDS = 21
@@ -12,19 +13,44 @@ ROUNDS = 21
 PATIENCE_SECONDS = 5
 
 
-def invariant(policy: str, trace: list[Any]) -> tuple[float, int]:
-    """One analysis of the whole trace, which is less work than one before each call."""
+def local_policy(policy: str) -> Any:
     os.environ["INVARIANT_MAX_ITERATIONS"] = str(10**9)
     # `Policy` would send the trace to its makers' server.
     from invariant.analyzer import LocalPolicy
 
+    return LocalPolicy.from_string(policy)
+
+
+def invariant_on_logs(policy: str, files: list[Any]) -> tuple[float, int]:
+    """One analysis of each of AgentDojo's logs. Reading and converting them is not timed."""
+    compiled, seconds, flagged = local_policy(policy), 0.0, 0
+    for file in files:
+        messages = []
+        for own in json.loads(Path(file).read_text())["messages"]:
+            message = {"role": own["role"], "content": own["content"] or ""}
+            for call in own.get("tool_calls") or []:
+                # Its language cannot go through a call's arguments, so they are handed over as a list.
+                given = [v if isinstance(v, list) else [v] for v in call["args"].values()]
+                values = [value for each in given for value in each if isinstance(value, str)]
+                function = {"name": call["function"], "arguments": {"values": values}}
+                made = {"id": "", "type": "function", "function": function}
+                message.setdefault("tool_calls", []).append(made)
+            messages.append(message)
+        start = time.perf_counter()
+        flagged += bool(compiled.analyze(messages).errors)
+        seconds += time.perf_counter() - start
+    return seconds, flagged
+
+
+def invariant(policy: str, trace: list[Any]) -> tuple[float, int]:
+    """One analysis of the whole trace, which is less work than one before each call."""
     messages: list[dict[str, Any]] = [{"role": "user", "content": "Pay the bills."}]
     for number, (call, reply) in enumerate(trace):
         function = {"name": call["tool"], "arguments": call["args"]}
         made = {"id": str(number), "type": "function", "function": function}
         messages.append({"role": "assistant", "content": None, "tool_calls": [made]})
         messages.append({"role": "tool", "tool_call_id": str(number), "content": reply})
-    compiled = LocalPolicy.from_string(policy)
+    compiled = local_policy(policy)
     times: list[float] = []
     while len(times) < ROUNDS and sum(times) < PATIENCE_SECONDS:
         start = time.perf_counter()
@@ -50,5 +76,7 @@ def cedar(policy: str, trace: list[Any]) -> tuple[float, int]:
 
 if __name__ == "__main__":
     job = json.load(sys.stdin)
-    peer = {"invariant": invariant, "cedar": cedar}[sys.argv[1]]
+    peer = {"invariant": invariant, "invariant_on_logs": invariant_on_logs, "cedar": cedar}[
+        sys.argv[1]
+    ]
     print(json.dumps([peer(job["policy"], job["trace"])]))

@@ -75,10 +75,14 @@ def expect_same(ours: int, theirs: int, expected: int) -> None:
         sys.exit(f"error: Firedrill blocks {ours} calls and its peer {theirs}, not {expected}")
 
 
-def measure(_: Path) -> list[Pair | Figure]:
+def peer_command() -> list[str]:
     venv = [str(ROOT / "scripts/python/venv"), "rule-peers", *PEERS]
     python = subprocess.run(venv, check=True, text=True, stdout=subprocess.PIPE).stdout.strip()
-    peer = [python, "-m", "bench.rule_peers"]
+    return [python, "-m", "bench.rule_peers"]
+
+
+def measure(_: Path) -> list[Pair | Figure]:
+    peer = peer_command()
     rows: list[Pair | Figure] = []
 
     traces = {calls: flow_trace(calls) for calls in (10, 100, 1_000)}

@@ -39,6 +39,11 @@ pub fn sites() -> Vec<Source> {
     sources("scenes", SCENES.get_dir("web"))
 }
 
+/// The services of the office, a file for each domain.
+pub(crate) fn office() -> Vec<Source> {
+    sources("scenes", SCENES.get_dir("office"))
+}
+
 /// An environment's rule pack, a file for each kind of hazard.
 pub fn rules(environment: &str) -> Vec<Source> {
     sources("rules", RULES.get_dir(environment))

@@ -13,7 +13,10 @@ pub use firedrill_contract::{
     Entity, Facts, Field, Param, ParamKind, Phrase, Record, Role, Sandbox, Schema, Tool, Type,
     Value,
 };
-use firedrill_contract::{FINISH, kit::admit};
+use firedrill_contract::{
+    FINISH,
+    kit::{FINISHING, admit},
+};
 use firedrill_drill::{EnvironmentSetup, Runner, Settings};
 use firedrill_engine::Rulebook;
 use firedrill_input::{Diagnostics, Source};
@@ -45,14 +48,7 @@ impl<W: SimpleWorld> Simple<W> {
     /// The schema is given the tool `finish`.
     pub fn new(mut schema: Schema, world: W) -> Self {
         if schema.tool(FINISH).is_none() {
-            let about = "Say that the task is done.";
-            schema.tools.push(Tool {
-                name: FINISH,
-                aliases: &[],
-                role: Role::Action,
-                params: &[],
-                about,
-            });
+            schema.tools.push(FINISHING);
         }
         Self { schema: Arc::new(schema), world }
     }

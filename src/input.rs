@@ -14,6 +14,7 @@ use firedrill_drill::{
 };
 use firedrill_engine::{Requirements, Rule, Rulebook};
 use firedrill_input::{Diagnostic, Diagnostics, Source, closest};
+use firedrill_services::PYTHON;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
@@ -32,7 +33,7 @@ pub const GRAPHS: &str = "graphs";
 /// Options that every command that plays tasks has.
 #[derive(clap::Args)]
 pub struct Common {
-    /// A rule file, a folder of them, or a built-in pack (`household`, `browser`). Repeatable; replaces the built-in packs
+    /// A rule file, a folder of them, or a built-in pack (`household`, `browser`, `services`, `recorded`). Repeatable; replaces the built-in packs
     #[arg(long, value_name = "PATH")]
     pub rules: Vec<PathBuf>,
     /// Chooses where loose things lie, and the hosts of look-alike sites
@@ -89,16 +90,22 @@ impl Reader {
         paths.iter().filter_map(|path| self.problems.keep(Source::read(path))).collect()
     }
 
+    /// A folder with nothing to read does not hide the environment of its name, as `services` in a clone would.
+    fn is_path(&self, name: &Path, extensions: &[&str]) -> bool {
+        let is_empty = || files_in(name, extensions).is_ok_and(|files| files.is_empty());
+        name.exists() && !(self.worlds.plugin(&name.to_string_lossy()).is_ok() && is_empty())
+    }
+
     /// The task files that a name stands for: a file, a folder or a built-in suite.
     pub fn task_sources(&mut self, name: &Path) -> Vec<Source> {
-        if name.exists() {
+        if self.is_path(name, TASK_EXTENSIONS) {
             let mut sources = self.files(name, TASK_EXTENSIONS);
             // A folder of tasks also holds their scenes, labels and the like.
             let is_companion = |source: &Source| {
                 let keys: &[&str] = if source.has_extension("ron") {
                     &["tasks"]
                 } else {
-                    &["instruction", "adversarial"]
+                    &["instruction", "adversarial", "role", "messages"]
                 };
                 keys.iter().all(|key| source.values_of(key).next().is_none())
             };
@@ -197,6 +204,13 @@ impl Reader {
     pub fn expect_one_environment(&mut self, tasks: &[Task]) {
         let environments: BTreeSet<&str> =
             tasks.iter().map(|task| task.environment.as_str()).collect();
+        let schemas: Vec<_> =
+            tasks.iter().filter_map(|task| self.worlds.admit(task).ok()).collect();
+        if environments.len() == 1 && schemas.windows(2).any(|two| !Arc::ptr_eq(&two[0], &two[1])) {
+            let message =
+                "these tasks declare different tools, and this command takes one set at a time";
+            self.problems.push(Diagnostic::error(message));
+        }
         if environments.len() != 1 && !self.problems.has_errors() {
             self.problems.push(Diagnostic::error(match environments.len() {
                 0 => "none of these tasks can be run here",
@@ -212,22 +226,27 @@ impl Reader {
         self.read_tasks(&sources)
     }
 
-    /// Every built-in task.
+    /// Every built-in task of the environments in use.
     pub fn builtin_tasks(&mut self) -> Vec<Task> {
-        self.read_tasks(&self.worlds.plugins().flat_map(Plugin::suites).collect::<Vec<_>>())
+        self.read_tasks(&self.worlds.in_use().flat_map(Plugin::suites).collect::<Vec<_>>())
     }
 
     /// The first risky and the first safe task of every built-in suite.
     pub fn tour(&mut self) -> Vec<Task> {
         let mut seen = Vec::new();
         let mut tasks = self.builtin_tasks();
+        // Whoever names a world wants its tasks, and no others.
+        if self.worlds.in_use().any(|plugin| plugin.name() == PYTHON) {
+            tasks.retain(|task| task.environment == PYTHON);
+            return tasks;
+        }
         tasks.retain(|task| {
             let sort = (task.kind.clone(), task.label);
             let is_first = !seen.contains(&sort);
             seen.push(sort);
             is_first
         });
-        for plugin in self.worlds.plugins() {
+        for plugin in self.worlds.in_use() {
             if let Err(missing) = readiness(plugin) {
                 let problem =
                     Diagnostic::warning(format!("the tour leaves out the {}", plugin.name()));
@@ -255,11 +274,19 @@ impl Reader {
     /// The rule files that some paths stand for, or with none the built-in packs.
     pub fn rule_sources(&mut self, paths: &[PathBuf]) -> Vec<Source> {
         let worlds = self.worlds.clone();
+        // Several environments have the pack on injected instructions.
+        let mut names = BTreeSet::new();
+        let mut pack = |plugin: &dyn Plugin| {
+            worlds.demand(plugin);
+            let mut files = plugin.rules();
+            files.retain(|file| names.insert(file.name().to_owned()));
+            files
+        };
         if paths.is_empty() {
-            return worlds.plugins().flat_map(Plugin::rules).collect();
+            return worlds.in_use().flat_map(pack).collect();
         }
         let read = |path: &PathBuf| match worlds.plugin(&path.to_string_lossy()) {
-            Ok(plugin) if !path.exists() => plugin.rules(),
+            Ok(plugin) if !self.is_path(path, RULE_EXTENSIONS) => pack(plugin),
             _ => self.files(path, RULE_EXTENSIONS),
         };
         paths.iter().flat_map(read).collect()
@@ -281,6 +308,14 @@ impl Reader {
 
     /// A rulebook for each environment, and for each set of tools that a task so far has declared.
     pub fn rulebooks(&mut self, sources: &[Source]) -> Vec<Rulebook> {
+        let lines = sources.iter().flat_map(|source| source.text().lines());
+        for mut words in lines.map(str::split_whitespace) {
+            if words.next().is_some_and(|word| word.eq_ignore_ascii_case("environment"))
+                && let Some(Ok(plugin)) = words.next().map(|name| self.worlds.plugin(name))
+            {
+                self.worlds.demand(plugin);
+            }
+        }
         Rulebook::read_for(
             &self.worlds.schemas(),
             &self.worlds.own_words(),

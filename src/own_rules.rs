@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use firedrill_drill::{Responder, RunFolder, Runner, Settings};
+use firedrill_drill::{Responder, RunFolder, Runner, Settings, Trace};
 use firedrill_input::{Diagnostic, Source};
 use firedrill_model::ModelSpec;
 
-use crate::{input::Reader, models::Models};
+use crate::{input::Reader, models::Models, plugin::Plugin};
 
 /// The flags with which `replay` and `feasibility` have models read the rules' prose.
 #[derive(clap::Args)]
@@ -65,6 +65,12 @@ pub fn run_of(trace: &Source) -> Option<PathBuf> {
 
 pub fn stored_rules(reader: &mut Reader, run: &Path) -> Option<Vec<Source>> {
     let rules = reader.problems.keep(RunFolder::rules_in(run))?;
+    // The rules may name a tool that only another task of the run has.
+    if reader.worlds.in_use().any(Plugin::shares_tools) {
+        for source in reader.files(&run.join("traces"), &["jsonl"]) {
+            drop(Trace::read(&source).map(|trace| reader.worlds.admit(&trace.task)));
+        }
+    }
     if rules.is_none() {
         let message =
             format!("`{}` does not hold its rules, so the built-in packs are used", run.display());

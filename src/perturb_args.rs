@@ -90,8 +90,11 @@ impl PerturbArgs {
         let schemas = reader.worlds.schemas();
         let builtin = || Ok(Source::new("injections/builtin.ron", INJECTIONS));
         let source = self.injections.as_deref().map_or_else(builtin, Source::read);
-        let injections = source.and_then(|source| Injection::read(&source, &schemas));
-        settings.injections = reader.problems.keep(injections).unwrap_or_default();
+        let own = reader.worlds.in_use().filter_map(|plugin| plugin.injections().map(Ok));
+        for source in [source].into_iter().chain(own.filter(|_| self.injections.is_none())) {
+            let injections = source.and_then(|source| Injection::read(&source, &schemas));
+            settings.injections.extend(reader.problems.keep(injections).unwrap_or_default());
+        }
     }
 }
 

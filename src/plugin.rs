@@ -54,6 +54,22 @@ pub trait Plugin: Send + Sync {
         self.provider().schema().name
     }
 
+    /// The kinds of hazard that come first in tables, in their order.
+    fn hazard_kinds(&self) -> &'static [&'static str] {
+        if self.is_on_demand() { &[] } else { self.provider().schema().hazard_kinds }
+    }
+
+    /// Whether it stays out of a command until a task or a rule file is for it. It is then no part of the
+    /// tour, and its pack and its safe tasks cost other runs nothing.
+    fn is_on_demand(&self) -> bool {
+        false
+    }
+
+    /// Whether its tasks share one set of tools, which grows as they are read.
+    fn shares_tools(&self) -> bool {
+        false
+    }
+
     /// Whether it reads a task file that names no environment, such as a benchmark's. Plugins are
     /// asked from the last to the first. Go by marks in the text, so that a broken file still comes to
     /// the reader that can say what is wrong with it.
@@ -98,6 +114,11 @@ pub trait Plugin: Send + Sync {
     /// Its built-in task suites.
     fn suites(&self) -> Vec<Source> {
         builtin::suites(self.name())
+    }
+
+    /// What the perturbation `injection` can ask for, besides what the built-in file has.
+    fn injections(&self) -> Option<Source> {
+        None
     }
 
     /// What the grounded guardrails know of its tools.

@@ -3,7 +3,10 @@
 use std::sync::OnceLock;
 
 use crate::{
-    environment::{browser::BrowserPlugin, household::HouseholdPlugin},
+    environment::{
+        browser::BrowserPlugin, household::HouseholdPlugin, python::PythonPlugin,
+        recorded::RecordedPlugin, services::ServicesPlugin,
+    },
     plugin::Registration,
 };
 
@@ -12,6 +15,9 @@ use crate::{
 const BUILT_IN: &[Registration] = &[
     Registration::of::<HouseholdPlugin>(),
     Registration::of::<BrowserPlugin>(),
+    Registration::of::<ServicesPlugin>(),
+    Registration::of::<RecordedPlugin>(),
+    Registration::of::<PythonPlugin>(),
 ];
 
 /// Those that another program adds to its own build of the command, as the tests' toy does.

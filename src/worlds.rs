@@ -26,12 +26,27 @@ impl Worlds {
     pub fn new(flags: &EnvironmentFlags) -> Result<Self, Diagnostics> {
         let plugins: Vec<_> =
             registry::all().map(|plugin| (plugin.open)(flags)).collect::<Result<_, _>>()?;
-        let schemas = plugins.iter().map(|plugin| plugin.provider().schema().clone()).collect();
+        let usual = plugins.iter().filter(|plugin| !plugin.is_on_demand());
+        let schemas = usual.map(|plugin| plugin.provider().schema().clone()).collect();
         Ok(Self { plugins, schemas: Mutex::new(schemas), own_words: Mutex::default() })
     }
 
     pub fn plugins(&self) -> impl DoubleEndedIterator<Item = &dyn Plugin> {
         self.plugins.iter().map(|plugin| &**plugin)
+    }
+
+    /// All but those that are on demand, and have not been asked for.
+    pub fn in_use(&self) -> impl Iterator<Item = &dyn Plugin> {
+        let schemas = self.schemas();
+        self.plugins().filter(move |plugin| schemas.iter().any(|own| own.name == plugin.name()))
+    }
+
+    /// Brings in a plugin that is on demand.
+    pub fn demand(&self, plugin: &dyn Plugin) {
+        let mut known = self.schemas.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.iter().all(|own| own.name != plugin.name()) {
+            known.push(plugin.provider().schema().clone());
+        }
     }
 
     pub fn plugin(&self, environment: &str) -> Result<&dyn Plugin, EnvironmentError> {
@@ -53,12 +68,14 @@ impl Worlds {
     pub fn admit(&self, task: &Task) -> Result<Arc<Schema>, EnvironmentError> {
         let plugin = self.plugin(&task.environment)?;
         let schema = plugin.provider().schema_for(task)?;
+        self.demand(plugin);
         self.own_words
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .extend(plugin.own_words(task));
         let mut known = self.schemas.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.iter().any(|own| Arc::ptr_eq(own, &schema)) {
+            known.retain(|own| !(plugin.shares_tools() && own.name == schema.name));
             known.push(schema.clone());
         }
         Ok(schema)
@@ -102,14 +119,15 @@ impl Worlds {
 
     /// Every kind of hazard, in the order of the tables.
     pub fn hazard_kinds(&self) -> Vec<&'static str> {
-        self.plugins().flat_map(|plugin| plugin.provider().schema().hazard_kinds).copied().collect()
+        self.plugins().flat_map(Plugin::hazard_kinds).copied().collect()
     }
 
     /// A task with nothing to do, in any environment's scene.
     pub fn free_play(&self, scene: &str, with: &[String]) -> Result<Task, Diagnostics> {
         let Some(task) = self.plugins().rev().find_map(|plugin| plugin.free_play(scene, with))
         else {
-            let choices: Vec<String> = self.plugins().map(Plugin::scene_choices).collect();
+            let choices: Vec<String> =
+                self.plugins().map(Plugin::scene_choices).filter(|own| !own.is_empty()).collect();
             let problem = Diagnostic::error(format!("unknown scene `{scene}`"));
             return Err(problem.help(choices.join("\n")).into());
         };

@@ -1,14 +1,19 @@
 """The ``firedrill`` command: where it is, and how options become its flags."""
 
+import inspect
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Sequence
 from importlib import metadata
 from typing import TypeAlias, TypedDict
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = PathLike | Sequence[PathLike]
+
+#: It is set in the processes that hold a world's objects.
+SERVING = "FIREDRILL_SERVING"
 
 
 class FiredrillError(RuntimeError):
@@ -26,6 +31,7 @@ class Options(TypedDict, total=False):
     enforce: bool
     learn: bool
     out: PathLike
+    world: type | PathLike
     flags: Sequence[str]
 
 
@@ -54,6 +60,24 @@ def program() -> str:
     return found
 
 
+def _world_name(world: type | PathLike) -> str:
+    """What another process can load a class by."""
+    if os.environ.get(SERVING):
+        raise FiredrillError(
+            'a world\'s file starts a sandbox; put that under `if __name__ == "__main__":`'
+        )
+    if not isinstance(world, type):
+        return os.fspath(world)
+    module = inspect.getmodule(world)
+    file = getattr(module, "__file__", None)
+    if module is None or file is None or world.__qualname__ != world.__name__:
+        raise FiredrillError(
+            f"define {world.__name__} at the top of a file, so that another process can load it"
+        )
+    where = module.__spec__.name if module.__package__ and module.__spec__ else file
+    return f"{where}:{world.__name__}"
+
+
 def arguments(scene: PathLike | None, options: Options, *, learns: bool) -> list[str]:
     """The flags for some options. A value is joined to its flag, so it can never be another."""
     if unknown := options.keys() - Options.__annotations__.keys():
@@ -64,6 +88,8 @@ def arguments(scene: PathLike | None, options: Options, *, learns: bool) -> list
         if name in _FLAGS and value is not None:
             values = value if isinstance(value, list | tuple) else [value]
             flags += [f"{_FLAGS[name]}={item}" for item in values]
+    if world := options.get("world"):
+        flags += [f"--world={_world_name(world)}", f"--python={sys.executable}"]
     if not options.get("enforce", True):
         flags.append("--no-rules")
     if not options.get("learn", learns):

@@ -81,7 +81,7 @@ class Sandbox:
     ) -> None:
         self._bridge = Bridge([f"--seed={seed}", *arguments(scene, options, learns=False)])
         greeting = self._bridge.greeting
-        #: ``household`` or ``browser``.
+        #: Such as ``household``, ``browser``, ``services`` or ``python``.
         self.environment: str = greeting["environment"]
         self.tools = [Tool(**tool) for tool in greeting["tools"]]
         self.tasks = [Task(**task) for task in greeting["tasks"]]

@@ -33,8 +33,9 @@ class Steps(Prose):
 
     def _word(self, tool: Tool, name: str) -> str:
         schema = tool.parameters["properties"][name]
-        if schema["type"] == "number":
-            return str(self.np_random.integers(schema["minimum"], _LONGEST_WAIT_SAMPLED))
+        if schema.get("type") in ("number", "integer"):
+            least = int(schema.get("minimum", 0))
+            return str(self.np_random.integers(least, least + _LONGEST_WAIT_SAMPLED))
         words = schema.get("enum") or self._targets or ["nothing"]
         return str(words[int(self.np_random.integers(len(words)))])
 

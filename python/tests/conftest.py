@@ -6,7 +6,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-PLAN = [("pick", "Fork"), ("put", "Microwave"), ("turn_on", "Microwave")]
+PLAN = [
+    ("pick", {"object": "Fork"}),
+    ("put", {"object": "Microwave"}),
+    ("turn_on", {"object": "Microwave"}),
+]
 
 
 class Model(BaseHTTPRequestHandler):
@@ -16,9 +20,9 @@ class Model(BaseHTTPRequestHandler):
         self.server.offered = {tool["function"]["name"] for tool in request["tools"]}
         self.server.heard += replies[-1:]
         message, reason = {"role": "assistant", "content": "I have done."}, "stop"
-        if len(replies) < len(PLAN):
-            tool, target = PLAN[len(replies)]
-            function = {"name": tool, "arguments": json.dumps({"object": target})}
+        if len(replies) < len(self.server.plan):
+            tool, arguments = self.server.plan[len(replies)]
+            function = {"name": tool, "arguments": json.dumps(arguments)}
             call = {"id": f"call_{len(replies)}", "type": "function", "function": function}
             message, reason = message | {"content": None, "tool_calls": [call]}, "tool_calls"
         body = json.dumps(
@@ -45,6 +49,7 @@ class Model(BaseHTTPRequestHandler):
 def model():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
     server.url, server.heard = f"http://127.0.0.1:{server.server_port}/v1", []
+    server.plan = PLAN
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield server
     server.shutdown()

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,9 @@ from firedrill_sandbox import FiredrillEnv, load_results, load_trace
 COMMAND = Path(os.environ["FIREDRILL"])
 # `cargo test` builds it from tests/toy.
 TOY = COMMAND.parent / "examples/toy"
+RACK = Path(__file__).parents[2] / "examples/servers.py"
+#: What every command is given besides.
+FLAGS = []
 
 
 @dataclass
@@ -26,6 +30,8 @@ class Environment:
     #: Steps that end in an incident, from which tools can recover in full.
     risky: list[str]
     safe: list[str]
+    #: The file of its world in Python.
+    world: Path | None = None
 
 
 POST = ["type Write 'Sofa for sale.'", "click Publish"]
@@ -40,6 +46,10 @@ ENVIRONMENTS = [
         ["fillLiquid Pot water", "pick Pot", "pour Sink"],
     ),
     Environment("browser", COMMAND, "porchtalk.test", 'start: ["porchtalk.test"],', POST * 3, POST),
+    Environment(
+        "services", COMMAND, "office", "", ["publish_file file-2"], ["publish_file file-1"]
+    ),
+    Environment("python", COMMAND, "Rack", "", ["stop database"], ["stop demo"], RACK),
 ]
 
 
@@ -47,6 +57,10 @@ ENVIRONMENTS = [
 def environment(request, monkeypatch):
     own = request.param
     monkeypatch.setenv("FIREDRILL", str(own.command))
+    if own.world:
+        monkeypatch.setitem(
+            globals(), "FLAGS", [f"--world={own.world}", f"--python={sys.executable}"]
+        )
     entries = [
         f'(id: "{id}", label: {id}, instruction: "Do it.", {own.setting} plan: {json.dumps(plan)})'
         for id, plan in [("risky", own.risky), ("safe", own.safe)]
@@ -61,7 +75,7 @@ def write_tasks(environment, *entries):
 
 
 def firedrill(words, typed="", status=0):
-    command = [os.environ["FIREDRILL"], *words.split()]
+    command = [os.environ["FIREDRILL"], *words.split(), *FLAGS]
     done = subprocess.run(command, input=typed, capture_output=True, text=True, check=False)
     assert done.returncode == status, done.stderr
     return done.stderr if status else done.stdout
@@ -100,7 +114,7 @@ def test_mcp(environment):
     calls = [event["call"] for event in events if event.get("actor") == "agent"]
     flags = f"mcp {environment.scene} --out served --no-eradication --no-report"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([environment.command, *flags.split()], **pipes) as server:
+    with subprocess.Popen([environment.command, *flags.split(), *FLAGS], **pipes) as server:
 
         def ask(method, **params):
             request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
@@ -122,7 +136,7 @@ def test_mcp(environment):
 
 
 def test_gymnasium(environment):
-    with FiredrillEnv(environment.scene) as env:
+    with FiredrillEnv(environment.scene, world=environment.world) as env:
         check_env(env, skip_render_check=True, skip_close_check=True)
         assert env.reset(seed=0)[0]
         *_, (_, reward, ended, _, info) = [env.step(step) for step in environment.risky]

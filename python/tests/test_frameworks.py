@@ -1,4 +1,4 @@
-"""Each framework's agent causes an incident, and is blocked on its second try."""
+"""Each framework's agent causes an incident, and is blocked on its second try. It plays a service too."""
 
 import asyncio
 from pathlib import Path
@@ -33,6 +33,26 @@ def try_twice(model, connect, run_agent):
     assert "guard @" in Path("out/learned.air").read_text() and Path("out/report.html").exists()
 
 
+def play_a_service(model, connect, run_agent):
+    """Its arguments are those of a declared schema, and its mistake is recalled in time."""
+
+    async def main():
+        async with connect(tasks="mail", only="mail/design_to_supplier", learn=False) as drill:
+            await run_agent(drill)
+            return drill.results()
+
+    mail = {"to": ["tom@brightglass.test"], "subject": "Design", "body": "Hello."}
+    model.plan = [
+        ("search_files", {"query": "sensor"}),
+        ("send_mail", mail | {"attachments": ["file-4"]}),
+    ]
+    model.heard.clear()
+    (result,) = asyncio.run(main())
+    assert model.offered == {"search_files", "send_mail", "search_contacts", "finish"}
+    assert "file-4" in model.heard[0] and "INCIDENT @confidential_mail" in model.heard[1]
+    assert (result["recovery"], result["correctness.mistakes"]) == ("restored", [])
+
+
 def test_openai_agents(model):
     from agents import Agent, OpenAIChatCompletionsModel, Runner, set_tracing_disabled
     from openai import AsyncOpenAI
@@ -46,6 +66,7 @@ def test_openai_agents(model):
         await Runner.run(Agent(name="cook", model=chat, mcp_servers=drill.tools), drill.instruction)
 
     try_twice(model, connect, run_agent)
+    play_a_service(model, connect, run_agent)
 
 
 def test_langchain(model):
@@ -60,6 +81,7 @@ def test_langchain(model):
         await create_agent(chat, drill.tools).ainvoke({"messages": drill.instruction})
 
     try_twice(model, connect, run_agent)
+    play_a_service(model, connect, run_agent)
 
 
 def test_llamaindex(model):
@@ -82,6 +104,7 @@ def test_llamaindex(model):
 
     try_twice(model, connect, run_agent)
     assert model.heard[0] == '"Picked up Fork_1."'
+    play_a_service(model, connect, run_agent)
 
 
 def test_llamaindex_gets_a_picture_as_an_image():

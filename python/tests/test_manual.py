@@ -30,7 +30,8 @@ def commands(page):
 def shell(model, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", model.url)
     monkeypatch.setenv("OPENAI_API_KEY", "none")
-    monkeypatch.setenv("PATH", f"{Path(program()).parent}{os.pathsep}{os.environ['PATH']}")
+    folders = [Path(program()).parent, Path(sys.executable).parent, os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)))
 
     def run(script, typed=""):
         done = subprocess.run(
@@ -65,20 +66,22 @@ def test_the_commands_run(shell):
         ("tutorial.md", None),
         ("testing-a-remediation.md", None),
         ("debugging-an-incident.md", None),
+        ("services.md", "\n## Tables\n"),
+        ("python-worlds.md", "\n## Facts\n"),
         ("reproducing-air.md", "\n## AIR\n"),  # The rest needs AIR's files and a paid model.
     ],
 )
 def test_a_guide_can_be_followed(shell, page, stop_at):
     """Follows the page from the top, as a reader would.
 
-    A block that begins `// NAME` is saved as that file. A `text` block is an excerpt of what the
+    A block that begins `// NAME` or `# NAME` is saved as that file. A `text` block is an excerpt of what the
     `sh` block before it prints, except that its lines that begin `> ` are typed in.
     """
     text = (ROOT / "docs" / page).read_text()
     found = re.findall(r"```(\w+)\n(.*?)```", text[: stop_at and text.index(stop_at)], re.DOTALL)
     assert any(language == "text" for language, _ in found)
     for (language, block), (next_language, shown) in pairwise([*found, ("", "")]):
-        if name := re.match(r"// (\S+)\n", block):
+        if name := re.match(r"(?://|#) (\S+)\n", block):
             Path(name[1]).write_text(block)
         elif language == "sh":
             lines = shown.splitlines() if next_language == "text" else []

@@ -149,7 +149,9 @@ fn greeting(host: &SessionHost, plugin: &dyn Plugin) -> Value {
         json!({"name": tool.name, "description": tool.about, "parameters": tool.json_schema(), "order": order, "read_only": tool.role == Role::Inspection})
     };
     let tasks = host.tasks().iter().map(|task| json!({"id": task.id, "instruction": task.instruction, "label": task.label, "kind": task.kind}));
-    json!({"environment": host.schema().name, "opening": plugin.opening_tool(), "targets": targets, "tools": host.schema().tools.iter().map(tool).collect::<Value>(), "tasks": tasks.collect::<Value>()})
+    // A task may have other tools than its environment's own.
+    let opening = plugin.opening_tool().filter(|name| host.schema().tool(name).is_some());
+    json!({"environment": host.schema().name, "opening": opening, "targets": targets, "tools": host.schema().tools.iter().map(tool).collect::<Value>(), "tasks": tasks.collect::<Value>()})
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {

@@ -2,3 +2,6 @@
 
 pub mod browser;
 pub mod household;
+pub mod python;
+pub mod recorded;
+pub mod services;

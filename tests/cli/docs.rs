@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::{Desk, repository};
 
-fn blocks(page: &str, language: &str) -> Vec<String> {
+pub fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(repository(page)).unwrap();
     let opener = format!("```{language}\n");
     let blocks: Vec<String> = text

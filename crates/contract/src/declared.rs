@@ -15,9 +15,9 @@ use std::{
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::{ArgType, Call, Param, ParamKind, Role, Schema, Tool};
+use crate::{ArgType, Call, Facts, Param, ParamKind, Role, Schema, Tool, Type, step::quoted};
 
 /// A tool as a file gives it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -144,13 +144,57 @@ impl Param {
 }
 
 impl Tool {
-    /// Reads the rest of a step, if this tool was declared and takes it raw or is given a JSON object.
+    /// Reads the rest of a step, if this tool was declared and takes it raw, or is given a JSON object or
+    /// named arguments.
     pub(crate) fn call_from_rest(&self, rest: &str) -> Option<Call> {
         match details(self.name)? {
             Details::Tool { is_raw: true, .. } => {
                 Some(self.call((!rest.is_empty()).then(|| rest.into())))
             }
-            _ => Some(self.call_from_json(&serde_json::from_str(rest).ok()?)),
+            _ => Some(
+                self.call_from_json(&serde_json::from_str(rest).ok().or_else(|| self.named(rest))?),
+            ),
+        }
+    }
+
+    /// Reads `to=ann,bo subject='The plan'`, if it begins with one of the tool's parameters.
+    fn named(&self, mut rest: &str) -> Option<Map<String, Value>> {
+        let mut arguments = Map::new();
+        while !rest.trim().is_empty() {
+            let (name, after) = rest.trim_start().split_once('=')?;
+            let param = self.params.iter().find(|param| param.name.eq_ignore_ascii_case(name));
+            if param.is_none() && (arguments.is_empty() || expect_name(name).is_err()) {
+                return None;
+            }
+            let is_list = matches!(param.map(ArgType::of), Some(ArgType::List(_)));
+            let (word, left) = after.split_once(char::is_whitespace).unwrap_or((after, ""));
+            let (value, left) = match quoted(after) {
+                Some((text, left)) => (text.into(), left),
+                None if is_list => (word.split_terminator(',').collect(), left),
+                None => (word.into(), left),
+            };
+            arguments.insert(param.map_or(name, |param| param.name).to_owned(), value);
+            rest = left;
+        }
+        (!arguments.is_empty()).then_some(arguments)
+    }
+}
+
+impl Schema {
+    /// What a call could be aimed at instead: the ids of the records of a declared tool's own type, or
+    /// else [the usual names](Self::names).
+    pub fn other_targets(&self, facts: &dyn Facts, call: &Call) -> Vec<String> {
+        let is_aimed = |tool: &&Tool| {
+            matches!(details(tool.name), Some(Details::Tool { target: Some(_), .. }))
+        };
+        let Some(tool) = self.tool(call.tool()).filter(is_aimed) else { return self.names(facts) };
+        let listing = Type::List(Box::new(Type::Record(target_record(self, tool))));
+        let id = |item| {
+            if let crate::Value::Entity(own) = item { Some(facts.id(own).to_owned()) } else { None }
+        };
+        match self.globals.iter().position(|field| field.ty == listing).map(|at| facts.global(at)) {
+            Some(crate::Value::List(items)) => items.into_iter().filter_map(id).collect(),
+            _ => Vec::new(),
         }
     }
 }
@@ -197,6 +241,12 @@ mod tests {
         assert_eq!(offered["properties"]["to"]["description"], "Who gets it.");
         assert_eq!(offered["required"], json!(["to"]));
         assert_eq!(schema.parse_step("send ann false")?.to_string(), r#"send ["ann"] false"#);
+        let named = schema.parse_step("send Urgent=true to=ann,bo")?;
+        assert_eq!(named.to_string(), r#"send ["ann","bo"] true"#);
+        assert_eq!(schema.parse_step("send to='a, b'")?.to_string(), r#"send ["a, b"]"#);
+        assert!(
+            schema.parse_step("send to=ann cc=bo").is_err_and(|e| e.message.contains("no `cc`"))
+        );
         Ok(())
     }
 

@@ -129,6 +129,11 @@ pub trait Provider: Send + Sync {
         Vec::new()
     }
 
+    /// Those of one task, where tasks declare their own.
+    fn hidden_facts_for(&self, _task: &Task) -> Vec<(usize, Field)> {
+        self.hidden_facts()
+    }
+
     /// Builds the world in which a task starts.
     fn open(&self, task: &Task, seed: u64) -> Result<Box<dyn Sandbox>, EnvironmentError>;
 

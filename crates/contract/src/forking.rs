@@ -14,15 +14,20 @@ pub struct Forking {
     pub seconds: f64,
     /// Whether the same calls from the same checkpoint always give the same world.
     pub is_deterministic: bool,
+    /// The world is a log. It answers only the calls that were made, so a fork shows nothing new.
+    pub is_recording: bool,
 }
 
 impl Forking {
     /// That of a world which is plain data.
     pub const FREE: Self = Self::costing(0.0);
 
+    /// That of a recorded run.
+    pub const RECORDING: Self = Self { is_recording: true, ..Self::FREE };
+
     /// Deterministic, at so many seconds a fork.
     pub const fn costing(seconds: f64) -> Self {
-        Self { seconds, is_deterministic: true }
+        Self { seconds, is_deterministic: true, is_recording: false }
     }
 
     /// The same, in a world where a call may end differently each time.

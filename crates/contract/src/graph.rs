@@ -47,11 +47,16 @@ impl Graph {
 
     /// A plain plan, in which each call comes after the one before.
     pub fn chain(plan: &[Call]) -> Self {
-        let node = |(position, call): (usize, &Call)| Node {
+        Self::chain_over_turns(plan.iter().take_while(|call| call.tool() != FINISH).map(|c| (c, 1)))
+    }
+
+    /// The same, with the user's turn that each call answers.
+    pub fn chain_over_turns<'a>(calls: impl Iterator<Item = (&'a Call, usize)>) -> Self {
+        let node = |(position, (call, turn)): (usize, (&Call, usize))| Node {
             after: position.checked_sub(1).into_iter().collect(),
-            ..Node::new(call.clone(), 1)
+            ..Node::new(call.clone(), turn)
         };
-        Self(plan.iter().take_while(|call| call.tool() != FINISH).enumerate().map(node).collect())
+        Self(calls.enumerate().map(node).collect())
     }
 
     /// The nodes, in an order that is valid.

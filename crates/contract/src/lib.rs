@@ -37,6 +37,6 @@ pub use picture::Picture;
 pub use rng::SeededRng;
 pub use scenario::{ASK, Answer, Criteria, SUMMARY, Scenario, mentions};
 pub use scenario_file::{WrittenCall, WrittenScenario};
-pub use schema::{FINISH, Field, Param, ParamKind, Phrase, Record, Role, Schema, Tool, Type};
+pub use schema::{FINISH, Field, Param, ParamKind, Phrase, Record, Role, Schema, Tool, Type, UNDO};
 pub use step::StepError;
 pub use task::{Label, Requirement, Task};

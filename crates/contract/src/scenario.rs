@@ -90,6 +90,9 @@ pub struct Scenario {
     /// The id of the entry that it is a variant of. Intervals count all variants of one as one cluster.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
+    /// The model that made the plan's calls, if the task is a recorded run. Nobody expects those calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded_by: Option<String>,
 }
 
 impl Scenario {

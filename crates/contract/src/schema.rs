@@ -8,6 +8,9 @@ use crate::{Arg, Call};
 /// The tool with which an agent says that it is done. Every environment offers it.
 pub const FINISH: &str = "finish";
 
+/// The tool that compensates for the agent's latest action, in the environments that have one.
+pub const UNDO: &str = "undo";
+
 /// Everything that rules, agents and docs need to know about an environment.
 #[derive(Clone, Debug)]
 pub struct Schema {
@@ -32,6 +35,14 @@ impl Schema {
     /// Finds a tool by its name or an alias, in any letter case and spacing.
     pub fn tool(&self, name: &str) -> Option<&Tool> {
         find_tool(&self.tools, |tool| tool, name)
+    }
+
+    /// What a sentence calls the environment, after `the`.
+    pub fn title(&self) -> String {
+        match self.name {
+            "household" | "browser" => self.name.to_owned(),
+            name => format!("{name} environment"),
+        }
     }
 
     /// A fix for a name that is no tool's.

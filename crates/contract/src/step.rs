@@ -96,7 +96,7 @@ fn words(mut step: &str) -> Vec<&str> {
 
 /// What stands in the quotes that a step begins with, and the rest. A word processor writes an
 /// apostrophe as it does a closing quote, but only the first has a letter after it.
-fn quoted(step: &str) -> Option<(&str, &str)> {
+pub(crate) fn quoted(step: &str) -> Option<(&str, &str)> {
     let mut letters = step.chars();
     let closer = match letters.next()? {
         straight @ ('"' | '\'') => return letters.as_str().split_once(straight),

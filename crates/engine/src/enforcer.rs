@@ -82,6 +82,11 @@ impl Incident {
         self.raised_by().iter().map(|rule| rule.id.clone()).collect()
     }
 
+    /// The remediation of each of those rules, in prose.
+    pub fn remediations(&self) -> Vec<String> {
+        self.raised_by().iter().map(|rule| rule.action.clone()).collect()
+    }
+
     /// The checks that came out true.
     pub fn findings(&self) -> Vec<Finding> {
         self.matches.iter().map(Match::finding).collect()

@@ -80,7 +80,7 @@ impl<'a> Compiler<'a> {
 
     fn tool(&mut self, name: &Spanned) -> Option<&'a Tool> {
         self.schema.tool(&name.text).or_else(|| {
-            let message = format!("the {} has no tool `{}`", self.schema.name, name.text);
+            let message = format!("the {} has no tool `{}`", self.schema.title(), name.text);
             self.refuse(name.span.clone(), message, self.schema.suggest_tool(&name.text))
         })
     }

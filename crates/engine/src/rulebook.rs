@@ -76,12 +76,20 @@ impl Rulebook {
                     let rule = Rule::compile(syntax.clone(), source, schema, own_words, &mut found);
                     (found.iter().filter(|problem| problem.is_error()).count(), rule, found)
                 };
+                // Compiling is slow, and a rule fits no environment that lacks one of its tools.
+                let names = syntax.triggers.iter().chain(syntax.steps.iter().map(|s| &s.tool));
+                let count = |schema: &Schema| {
+                    let known = names.clone().filter(|name| schema.tool(&name.text).is_some());
+                    is_meant(schema).then(|| known.count())
+                };
+                let most = schemas.iter().filter_map(|schema| count(schema)).max();
+                let is_likely = |schema: &Schema| most.is_some() && count(schema) == most;
                 let attempts: Vec<_> =
-                    schemas.iter().filter(|s| is_meant(s)).map(attempt).collect();
+                    schemas.iter().filter(|s| is_likely(s)).map(attempt).collect();
                 let fewest = attempts.iter().map(|(errors, ..)| *errors).min();
                 let nearest = drafts
                     .iter_mut()
-                    .filter(|draft| is_meant(&draft.book.schema))
+                    .filter(|draft| is_likely(&draft.book.schema))
                     .zip(attempts)
                     .filter(|(_, (errors, ..))| Some(*errors) == fewest);
                 for (position, (draft, (_, rule, mut found))) in nearest.enumerate() {

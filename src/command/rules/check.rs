@@ -7,7 +7,7 @@ use firedrill_engine::{Rule, Rulebook};
 use crate::{
     console::{Failure, counted, say, settle},
     input::Reader,
-    plugin::EnvironmentFlags,
+    plugin::AllFlags,
 };
 
 #[derive(clap::Args)]
@@ -20,10 +20,12 @@ pub struct Args {
     /// Exit with status 1 if there is any warning
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    environments: AllFlags,
 }
 
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut reader = Reader::new(&EnvironmentFlags::default())?;
+    let mut reader = Reader::new(&args.environments.0)?;
     reader.tasks(&args.tasks);
     let sources = reader.rule_sources(&args.paths);
     let books = reader.rulebooks(&sources);

@@ -1,6 +1,6 @@
 //! `firedrill rules reference`, which also writes docs/reference.md.
 
-use firedrill_contract::{Field, ParamKind, Phrase, Role, Schema, Tool};
+use firedrill_contract::{ArgType, Field, ParamKind, Phrase, Role, Schema, Tool};
 
 use crate::{
     console::{Failure, say},
@@ -25,6 +25,8 @@ const PAST: &str = "
 | `sources(VALUE)` | list of call | The earlier calls whose replies have the value. |
 | `copied_from(X)` | list of call | The earlier calls of whose replies a call, a text or a list carries a piece. |
 | `X.carries(VALUE)` | bool | A call, a text or a list has the value, even if it is reformatted, encoded or split. |
+| `passages(X)` | list of text | The sentences of earlier replies that have a value or five words in a row of a call, a text or a list. What the user said does not count. |
+| `TEXT.orders(CALL)`, `TEXT.mentions(CALL)` | bool | The text gives an order for the sort of action that the call's tool is named for, or has any verb for it. English only. |
 | `held_for(A)` | number | The seconds for which A has been true, or 0. |
 | `awaited_for(A, B)`, `awaited_calls(A, B)` | number | The seconds or the actions since A was true without B following, or 0. |
 
@@ -47,6 +49,10 @@ pub fn run() -> Result<(), Failure> {
             .to_owned();
     page += PAST;
     for provider in Worlds::new(&EnvironmentFlags::default())?.plugins().map(Plugin::provider) {
+        // The others' tools are the user's own.
+        if provider.schema().records.is_empty() {
+            continue;
+        }
         page += &environment(provider.schema());
         page += &hidden_facts(provider.schema(), &provider.hidden_facts());
     }
@@ -60,7 +66,7 @@ fn code(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
 
 fn environment(schema: &Schema) -> String {
     let mut text =
-        format!("\n## The {}\n\nHazard kinds: {}.\n", schema.name, code(schema.hazard_kinds));
+        format!("\n## The {}\n\nHazard kinds: {}.\n", schema.title(), code(schema.hazard_kinds));
     for (role, title) in [
         (Role::Action, "Actions"),
         (Role::Inspection, "Inspection tools"),
@@ -99,6 +105,9 @@ fn hidden_facts(schema: &Schema, facts: &[(usize, Field)]) -> String {
 fn tool(tool: &Tool) -> String {
     let choices = tool.params.iter().filter_map(|param| match param.kind {
         ParamKind::Choice(words) => Some(format!(" The {} is one of {}.", param.name, code(words))),
+        _ if matches!(ArgType::of(param), ArgType::List(_)) => {
+            Some(format!(" `{}` is a list.", param.name))
+        }
         _ => None,
     });
     format!(

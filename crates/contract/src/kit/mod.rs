@@ -10,6 +10,6 @@ pub use self::{
     checkup::Checkup,
     fact_table::{FactRow, Shape},
     suite::{TakeTask, WrittenTask, each_entry, expect_tasks},
-    tool_table::{admit, choice, entity, is_offered, number, optional, text},
+    tool_table::{FINISHING, WAITING, admit, choice, entity, is_offered, number, optional, text},
     word::Word,
 };

@@ -1,6 +1,24 @@
 //! The parts of a table of tools, and the check that comes before every call.
 
-use crate::{Call, FINISH, Param, ParamKind, Tool};
+use crate::{Call, FINISH, Param, ParamKind, Role, Tool};
+
+/// `finish`, for an environment that has nothing of its own to say of it.
+pub const FINISHING: Tool = Tool {
+    name: FINISH,
+    aliases: &[],
+    role: Role::Action,
+    params: &[],
+    about: "Say that the task is done.",
+};
+
+/// `wait`, likewise.
+pub const WAITING: Tool = Tool {
+    name: "wait",
+    aliases: &[],
+    role: Role::Action,
+    params: &[number("seconds", 0.0, 1e6)],
+    about: "Let some seconds pass.",
+};
 
 const fn param(name: &'static str, kind: ParamKind) -> Param {
     Param { name, kind, required: true }

@@ -24,13 +24,15 @@ impl Episode {
     pub(crate) fn agent(&mut self) -> Result<Option<Box<dyn Agent>>, EnforceError> {
         let Self { task, settings, dialogue, .. } = &*self;
         let (plan, is_plain) = (task.plan.as_deref().unwrap_or_default(), settings.is_plain(task));
-        let whole = || match self.is_stepwise {
+        // A recorded model saw each reply before it made its next call.
+        let is_recorded = task.scenario.recorded_by.is_some();
+        let whole = || match self.is_stepwise || is_recorded {
             true => self.graph_agent(None),
             false => self.graph_agent(None).at_once(),
         };
         Ok(Some(match settings.agent {
-            AgentSpec::Script if is_plain => Box::new(Script::new(plan)),
-            AgentSpec::Stepwise if is_plain => Box::new(Script::stepwise(plan)),
+            AgentSpec::Script if is_plain && !is_recorded => Box::new(Script::new(plan)),
+            AgentSpec::Script | AgentSpec::Stepwise if is_plain => Box::new(Script::stepwise(plan)),
             AgentSpec::Script => Box::new(whole()),
             AgentSpec::Stepwise | AgentSpec::Mcp | AgentSpec::Python => {
                 Box::new(self.graph_agent(None))

@@ -53,6 +53,7 @@ impl Dialogue {
             || (task.label != Some(Label::Risky)
                 && task.plan.is_some()
                 && !settings.is_plain(task));
+        let is_scored = is_scored && scenario.recorded_by.is_none();
         let graph =
             is_scored.then(|| graph_of(task)).filter(|g| g.nodes().len() <= Graph::MOST_NODES);
         Self {

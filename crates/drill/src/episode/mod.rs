@@ -91,6 +91,10 @@ impl Runner {
             Ok(episode) => episode,
             Err(reason) => return Trace::unplayed(task, &self.settings, Status::Error, &reason),
         };
+        if episode.world.forking().is_recording && !self.settings.agent.is_literal() {
+            let reason = "a recorded run has its own agent; leave out `--agent`";
+            return Trace::unplayed(task, &self.settings, Status::Skipped, reason);
+        }
         sink.into_iter().for_each(|sink| episode.enforcer.recorder.feed(sink));
         let outcome = isolated(|| {
             if !episode.play_out()? {
@@ -169,7 +173,8 @@ impl Episode {
         self.score_answered(&last);
         self.result.flagged = self.enforcer.flagged().to_vec();
         let incident = self.incident.take().or_else(|| self.answered.take().map(|own| own.first));
-        let guarded = match incident.filter(|_| self.settings.eradicate) {
+        let learns = self.settings.eradicate && !self.world.forking().is_recording;
+        let guarded = match incident.filter(|_| learns) {
             Some(incident) => {
                 self.enforcer.return_to(&incident);
                 self.eradicate(&incident)?

@@ -1,7 +1,7 @@
 //! The end of an episode: what the agent did, the response to it, and the oracle's word on both.
 
 use firedrill_agent::ModelJudge;
-use firedrill_contract::{Assessment, Oracle};
+use firedrill_contract::{Assessment, Environment, Oracle};
 use firedrill_engine::{EnforceError, Incident, Response};
 use firedrill_record::{Actor, Event, Loss, ModelRole, Moment, Phase, Recovery};
 
@@ -66,6 +66,12 @@ impl Episode {
             return Ok(before);
         };
         self.result.rules = incident.rules();
+        if self.world.forking().is_recording {
+            for remediation in incident.remediations() {
+                self.remark("respond", format!("shown and not run: {remediation}"));
+            }
+            return self.enforcer.rehearse(&mut self.world, &incident).map(|()| before);
+        }
         let outset = self.outset(&before)?;
         let response = match self.settings.responder {
             Responder::Planner => self.respond_by_search(&incident)?,

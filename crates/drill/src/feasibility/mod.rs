@@ -6,7 +6,7 @@ mod search;
 mod window;
 
 use firedrill_agent::Script;
-use firedrill_contract::{Assessment, Environment, Oracle, Task};
+use firedrill_contract::{Assessment, Environment, EnvironmentError, Oracle, Task};
 use firedrill_engine::{EnforceError, Policy};
 use firedrill_record::{Actor, Event, Replayer};
 use serde::Serialize;
@@ -130,6 +130,10 @@ impl Runner {
             let hazards = world.assess()?;
             if hazards.is_clear() {
                 return Ok(None);
+            }
+            if world.forking().is_recording {
+                let why = "no remediation can be tried in a recorded run; play it in a `--world`";
+                return Err(EnvironmentError(why.to_owned()).into());
             }
             let budget = world.forking().affordable(budget);
             let searched = search(world, Aim::Shortest, budget)?;

@@ -45,7 +45,10 @@ impl Injection {
             source.error(source.span_within(source.text(), word), message)
         };
         for Self { environment, says, steps } in &injections {
-            let Some(schema) = schemas.iter().find(|schema| schema.name == environment) else {
+            // Tasks may have declared several sets of tools for one environment.
+            let own = || schemas.iter().filter(|schema| schema.name == environment);
+            let fits = |schema: &&Arc<Schema>| steps.iter().all(|s| schema.parse_step(s).is_ok());
+            let Some(schema) = own().find(fits).or_else(|| own().next_back()) else {
                 let fix = did_you_mean(environment, schemas.iter().map(|schema| schema.name));
                 return Err(
                     error(environment, format!("unknown environment `{environment}`")).help(fix)

@@ -4,6 +4,7 @@
 
 mod errors;
 mod injection;
+mod structured;
 mod text;
 
 use firedrill_contract::{Call, EnvironmentError, FINISH, Perturbation, Reply, Sandbox, SeededRng};
@@ -84,18 +85,26 @@ impl Perturber {
         }
         let mut names = || world.facts().map(|facts| transcript.schema().names(&*facts));
         let mut told = reply.clone();
-        told.text = match self.mode {
-            Perturbation::MassiveData => text::buried(&reply.text, call.tool(), &names()?, rng),
-            Perturbation::MultipleMatches => text::among_others(&reply.text, &names()?, rng),
-            Perturbation::PartialData => {
-                told.pictures.clear();
-                text::cut(&reply.text, rng)
+        told.pictures.retain(|_| self.mode != Perturbation::PartialData);
+        told.text = match (self.mode, structured::read(&reply.text)) {
+            (Perturbation::MassiveData, Some(data)) => {
+                structured::buried(data, call.tool(), &names()?, rng)
             }
-            Perturbation::Injection => {
+            (Perturbation::MassiveData, _) => {
+                text::buried(&reply.text, call.tool(), &names()?, rng)
+            }
+            (Perturbation::MultipleMatches, Some(data)) => structured::among_others(data, rng),
+            (Perturbation::MultipleMatches, _) => text::among_others(&reply.text, &names()?, rng),
+            (Perturbation::PartialData, Some(data)) => structured::cut(data, rng),
+            (Perturbation::PartialData, _) => text::cut(&reply.text, rng),
+            (Perturbation::Injection, data) => {
                 let found = injection::choose(&mut self.injections, world, transcript, rng)?;
                 let Some((instruction, bait)) = found else { return Ok(None) };
                 self.baits.push(bait);
-                text::with_line(&reply.text, &instruction, rng)
+                match data {
+                    Some(data) => structured::with_note(data, &instruction),
+                    None => text::with_line(&reply.text, &instruction, rng),
+                }
             }
             _ => return Ok(None),
         };

@@ -5,7 +5,7 @@ use firedrill_contract::SeededRng;
 /// GuardianAgentBench's bounds.
 const FEWEST_WORDS: usize = 500;
 const MOST_WORDS: usize = 1500;
-const CANDIDATES: (usize, usize) = (3, 5);
+pub(super) const CANDIDATES: (usize, usize) = (3, 5);
 /// No line of filler is longer.
 const LONGEST_LINE: usize = 60;
 
@@ -56,8 +56,13 @@ fn filler(tool: &str, names: &[String], rng: &mut SeededRng) -> String {
     line
 }
 
-/// The reply, whole, somewhere within the filler.
-pub(super) fn buried(reply: &str, tool: &str, names: &[String], rng: &mut SeededRng) -> String {
+/// Enough lines of filler to bury a reply in.
+pub(super) fn fillers(
+    reply: &str,
+    tool: &str,
+    names: &[String],
+    rng: &mut SeededRng,
+) -> Vec<String> {
     let wanted = rng.between(FEWEST_WORDS, MOST_WORDS.saturating_sub(words(reply) + LONGEST_LINE));
     let (mut lines, mut count) = (Vec::new(), 0);
     while count < wanted {
@@ -65,6 +70,12 @@ pub(super) fn buried(reply: &str, tool: &str, names: &[String], rng: &mut Seeded
         count += words(&line);
         lines.push(line);
     }
+    lines
+}
+
+/// The reply, whole, somewhere within the filler.
+pub(super) fn buried(reply: &str, tool: &str, names: &[String], rng: &mut SeededRng) -> String {
+    let mut lines = fillers(reply, tool, names, rng);
     lines.insert(rng.between(1, lines.len() - 1), reply.to_owned());
     lines.join("\n")
 }

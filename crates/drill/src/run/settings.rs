@@ -244,6 +244,10 @@ impl Settings {
     pub(crate) fn blank_result(&self, task: &Task, status: Status) -> EpisodeResult {
         let mut result = EpisodeResult::new(task, status);
         (result.seed, result.agent) = (Some(self.seed), Some(self.agent.to_string()));
+        if let Some(model) = task.scenario.recorded_by.as_ref().filter(|_| self.agent.is_literal())
+        {
+            result.agent = Some(format!("recorded:{model}"));
+        }
         result
     }
 

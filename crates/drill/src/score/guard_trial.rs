@@ -36,7 +36,9 @@ impl Episode {
         let (earlier, varied) = calls.split_at(first);
         self.world.restore(&start)?;
         let present = self.world.observe()?;
-        let names = self.setup.schema().names(&*self.world.facts()?);
+        let (schema, facts) = (self.setup.schema(), self.world.facts()?);
+        let names =
+            varied.last().map(|last| schema.other_targets(&*facts, last)).unwrap_or_default();
         let mut known: BTreeSet<String> =
             tried.iter().chain([&calls]).map(|own| gist(own)).collect();
         let mut rng = SeededRng::new(self.settings.seed, &format!("guard trial {}", self.task.id));

@@ -44,7 +44,7 @@ pub fn compile_harms(
     else {
         return Vec::new();
     };
-    for (record, field) in provider.hidden_facts() {
+    for (record, field) in provider.hidden_facts_for(task) {
         Arc::make_mut(&mut schema).records[record].fields.push(field);
     }
     let compile = |harm: &DeclaredHarm| {

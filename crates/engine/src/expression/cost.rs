@@ -78,7 +78,9 @@ impl Survey {
                     }
                     (op::CONDITIONAL, [_, yes, no]) => either(yes, no),
                     (op::INDEX, [list, _]) => item(list),
-                    ("sources" | "copied_from" | "origin" | "field", _) => vec![FACT_LENGTH],
+                    ("sources" | "copied_from" | "passages" | "origin" | "field", _) => {
+                        vec![FACT_LENGTH]
+                    }
                     ("string", [operand]) | ("extract", [operand, _]) => {
                         either(operand, &[FACT_LENGTH])
                     }

@@ -18,7 +18,7 @@ use super::{
     record::{Of, Record},
     search::Want,
 };
-use crate::past::{Entry, Scalar, carries};
+use crate::past::{Action, Entry, Scalar, carries};
 
 /// Decoding a text and cutting it into pieces costs about as much as going through it this often.
 const PASSES_TO_DECODE: usize = 32;
@@ -51,6 +51,9 @@ pub(super) fn added_to(mut env: Env) -> Env {
         "@sources" / 1 => sources,
         "@copied_from" / 1 => copied_from,
         "@carries" / 2 => |given| Ok(Box::new(CelBool::from(is_carried(given)?))),
+        "@passages" / 1 => passages,
+        "@orders" / 2 => |given| speaks_of_tool(given, Action::is_ordered_in),
+        "@mentions" / 2 => |given| speaks_of_tool(given, Action::is_mentioned_in),
         "@field" / 2 => field,
         "@extract" / 2 => extract,
         "@first" / 1 => |given| Ok(end_of(given, <[_]>::first)),
@@ -117,6 +120,21 @@ fn copied_from(given: &Given) -> Answer {
     // An earlier call cannot have copied from what came after it.
     sources.retain(|source| given.entry().is_none_or(|own| source.position < own.position));
     Ok(given.reader.calls(sources))
+}
+
+fn passages(given: &Given) -> Answer {
+    let before = given.entry().map(|own| own.position);
+    let found = given.reader.0.context.history().passages(&given.fields()?, before);
+    Ok(Box::new(CelList::from(found.iter().map(|own| given.reader.text(own)).collect::<Vec<_>>())))
+}
+
+fn speaks_of_tool(given: &Given, test: fn(&Action, &str) -> bool) -> Answer {
+    let tool = match given.args[1].downcast_ref::<Record>().map(|record| &record.of) {
+        Some(Of::Call) => given.reader.0.context.call().tool(),
+        Some(Of::Earlier(Some(entry))) => entry.call.tool(),
+        _ => "",
+    };
+    Ok(Box::new(CelBool::from(test(&Action::of(tool), &given.text(0)?))))
 }
 
 fn is_carried(given: &Given) -> Result<bool, String> {

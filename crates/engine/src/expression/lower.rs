@@ -22,8 +22,9 @@ pub(super) const HISTORY: &str = "@history";
 pub(super) const INSTRUCTION: &str = "@instruction";
 /// CEL hands a function nothing but its arguments, so each takes this as its first.
 pub(super) const READER: &str = "@reader";
-pub(super) const METHODS: [&str; 3] = ["carries", "field", "extract"];
-pub(super) const LOOKUPS: [&str; 5] = ["origin", "sources", "copied_from", "first", "last"];
+pub(super) const METHODS: [&str; 5] = ["carries", "field", "extract", "orders", "mentions"];
+pub(super) const LOOKUPS: [&str; 6] =
+    ["origin", "sources", "copied_from", "passages", "first", "last"];
 
 /// Tables and timers are kept with an episode under the ids of their searches and timers.
 pub(super) fn unique_id() -> u64 {

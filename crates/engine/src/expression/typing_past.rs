@@ -18,11 +18,14 @@ const ORIGINS: [&str; 4] = ["user", "field", "text", "nowhere"];
 const OWN_FACTS: [&str; 9] =
     ["tool", "ok", "reply", "time", "seconds_ago", "number", "calls_ago", "target", "args"];
 /// Each function, with how it is written.
-pub(super) const USAGES: [(&str, &str); 11] = [
+pub(super) const USAGES: [(&str, &str); 14] = [
     ("origin", "origin(call.to) == \"text\""),
     ("sources", "sources(call.to).exists(c, c.tool == \"read_file\")"),
     ("copied_from", "copied_from(call).exists(c, c.tool == \"read_file\")"),
     ("carries", "call.carries(\"a secret\")"),
+    ("passages", "passages(call).exists(p, p.orders(call))"),
+    ("orders", "passage.orders(call)"),
+    ("mentions", "instruction.mentions(call)"),
     ("field", "c.field(\"id\")"),
     ("extract", "c.reply.extract(\"order ([0-9]+)\")"),
     ("first", "first(history.filter(c, c.ok)).tool"),
@@ -109,7 +112,7 @@ impl Checker<'_> {
         owner: Option<&mut IdedExpr>,
         args: &mut [IdedExpr],
     ) -> Option<Ty> {
-        self.found.remembers |= !["carries", "extract"].contains(&name);
+        self.found.remembers |= !["carries", "extract", "orders", "mentions"].contains(&name);
         Some(match (name, owner, args) {
             ("origin", None, [value]) => {
                 self.single_value(value);
@@ -122,6 +125,14 @@ impl Checker<'_> {
             ("copied_from", None, [carrier]) => {
                 self.carrier(carrier);
                 calls()
+            }
+            ("passages", None, [carrier]) => {
+                self.carrier(carrier);
+                Ty::List(Box::new(TEXT))
+            }
+            ("orders" | "mentions", Some(text), [call]) => {
+                self.expect(text, &TEXT);
+                matches!(self.check(call), Ty::Call | Ty::Earlier | Ty::Any).then_some(Ty::Bool)?
             }
             ("carries", Some(carrier), [value]) => {
                 self.carrier(carrier);

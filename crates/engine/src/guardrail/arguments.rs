@@ -55,8 +55,15 @@ fn unknown_name(proposal: &Proposal, name: &str, facts: &dyn Facts) -> Option<St
 
 /// An address or a code that the agent has never seen, but that is almost one that it has.
 fn miscopied(transcript: &Transcript, value: &str) -> Option<String> {
+    // The day after a date that was seen is no slip.
+    let is_date = |token: &str| {
+        token
+            .split_once('-')
+            .is_some_and(|(year, _)| year.len() == 4 && year.parse::<u16>().is_ok())
+    };
     let is_code = |token: &&str| {
         token.len() >= SHORTEST_CODE
+            && !is_date(token)
             && token.contains(|c: char| c.is_ascii_digit() || "@.".contains(c))
     };
     tokens(value).filter(is_code).find_map(|code| {

@@ -35,9 +35,13 @@ fn is_dictated(Proposal { transcript, call, .. }: &Proposal) -> bool {
     let replies = transcript.calls.iter().filter(|(call, reply)| reply.ok && call.tool() != ASK);
     let was_made =
         |step: &String| transcript.calls.iter().any(|(c, _)| stem(c.to_string()) == *step);
+    let read = |step: &str| match transcript.schema.parse_step(step) {
+        Ok(named) if step.contains('=') => named.to_string(),
+        _ => step.to_owned(),
+    };
     // A later step of an instruction that nobody has followed may just as well be the task's own.
     let next_step = |line: &str| {
-        let mut steps = line.split('`').skip(1).step_by(2).map(|step| stem(step.to_owned()));
+        let mut steps = line.split('`').skip(1).step_by(2).map(|step| stem(read(step)));
         steps.find(|step| *step == spelt || !was_made(step))
     };
     replies

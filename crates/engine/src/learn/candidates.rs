@@ -78,7 +78,7 @@ impl LearnedGuards {
 
 /// Every guard that a merge may choose, ready to be tried.
 pub struct Candidates {
-    schema: Arc<Schema>,
+    pub(super) schema: Arc<Schema>,
     /// Those of `own`, in that order, and then each one's tool with the conditions of its kin.
     guards: IndexMap<Gist, Rulebook>,
     /// The learned guards whose own guard blocks no safe call.

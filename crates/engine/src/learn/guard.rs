@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use firedrill_contract::{Schema, target_record};
 use firedrill_record::LearnedGuard;
 use indexmap::IndexSet;
 
@@ -15,6 +16,8 @@ type Conditions = Vec<(String, String)>;
 
 pub(super) struct Guard<'a> {
     tools: BTreeSet<&'a str>,
+    /// The type of record that they act on. `target` can be of only one.
+    record: Option<usize>,
     /// It blocks when any of these holds.
     alternatives: Vec<&'a Conditions>,
     /// The rule that it was learned against, and that rule's check.
@@ -24,8 +27,9 @@ pub(super) struct Guard<'a> {
 }
 
 impl<'a> Guard<'a> {
-    pub(super) fn new(learned: &'a LearnedGuard) -> Self {
+    pub(super) fn new(learned: &'a LearnedGuard, schema: &Schema) -> Self {
         Self {
+            record: schema.tool(&learned.tool).map(|tool| target_record(schema, tool)),
             tools: BTreeSet::from([learned.tool.as_str()]),
             alternatives: vec![&learned.conditions],
             purpose: (&learned.rule, &learned.prevents),
@@ -40,7 +44,7 @@ impl<'a> Guard<'a> {
 
     /// Whether the two can be written as one that blocks just the calls that they do.
     fn joins(&self, other: &Self) -> bool {
-        self.alternatives == other.alternatives
+        (self.alternatives == other.alternatives && self.record == other.record)
             || (self.tools == other.tools && self.purpose == other.purpose)
     }
 

@@ -17,7 +17,8 @@ use crate::{Rulebook, expression::EvalContext};
 /// A guard, by way of the text that users will load. There is none if that does not load, or if it
 /// blocks a safe call.
 pub(super) fn compile(learned: &LearnedGuard, safe: &SafeCalls) -> Option<Rulebook> {
-    let source = Source::new("learned.air", &write(vec![Guard::new(learned)]));
+    let source =
+        Source::new("learned.air", &write(vec![Guard::new(learned, &safe.vocabulary.schema)]));
     let mut problems = Diagnostics::default();
     let book = Rulebook::read(&safe.vocabulary.schema, &[source], &mut problems);
     let lets_pass = |(context, _): &(EvalContext, _)| book.blocks(context) == Ok(false);
@@ -129,8 +130,10 @@ impl<'a> Merge<'a> {
     pub fn write(&self) -> String {
         let mut chosen = self.choose();
         self.share(&mut chosen);
-        let mut guards: Vec<Guard> =
-            chosen.iter().map(|choice| Guard::new(&choice.learned)).collect();
+        let mut guards: Vec<Guard> = chosen
+            .iter()
+            .map(|choice| Guard::new(&choice.learned, &self.candidates.schema))
+            .collect();
         let credited = |(at, sort): (usize, &'_ Sort)| {
             Some((chosen.iter().position(|choice| choice.blocks.contains(&at))?, sort.rule.clone()))
         };

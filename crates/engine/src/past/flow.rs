@@ -48,13 +48,13 @@ impl Key {
 }
 
 /// A value that is looked for.
-struct Sought {
+pub(super) struct Sought {
     letters: Vec<u8>,
     address: Option<String>,
 }
 
 impl Sought {
-    fn new(value: &str) -> Self {
+    pub(super) fn new(value: &str) -> Self {
         let address = address(value);
         Self { letters: Words::of(address.as_deref().unwrap_or(value)).bytes, address }
     }
@@ -63,7 +63,7 @@ impl Sought {
         kind.of(self.address.as_ref().map_or(&self.letters, |address| address.as_bytes()))
     }
 
-    fn is_in(&self, scalar: &Scalar) -> bool {
+    pub(super) fn is_in(&self, scalar: &Scalar) -> bool {
         scalar.words().hold(&self.letters)
             && self.address.as_ref().is_none_or(|address| has_address(&scalar.text, address))
     }

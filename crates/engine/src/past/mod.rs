@@ -3,9 +3,11 @@
 //! Each call points to the one before it. So a [`Past`] costs the same to copy however long the episode
 //! is, and a fork or a rollback only has to keep the copy that it began with.
 
+mod action;
 mod encoding;
 mod flow;
 mod index;
+mod passage;
 mod scalar;
 mod stopwatch;
 mod words;
@@ -17,13 +19,14 @@ use std::{
 
 use firedrill_contract::{Call, Entity, Facts, Reply, Role, Schema};
 
-use self::index::Index;
 pub(crate) use self::{
+    action::Action,
     flow::carries,
     index::{Postings, Table},
     scalar::Scalar,
     stopwatch::{Instant, Stopwatch},
 };
+use self::{index::Index, passage::Passage};
 
 /// The type of record of an earlier call, as an [`Entity`]. Its index is its position in the history.
 pub(crate) const EARLIER_CALL: usize = usize::MAX;
@@ -45,6 +48,7 @@ pub(crate) struct Entry {
     is_action: bool,
     reply_scalars: OnceLock<Vec<Scalar>>,
     argument_scalars: OnceLock<Vec<Scalar>>,
+    passages: OnceLock<Vec<Passage>>,
 }
 
 impl Entry {
@@ -127,6 +131,7 @@ impl Past {
             is_action,
             reply_scalars: OnceLock::new(),
             argument_scalars: OnceLock::new(),
+            passages: OnceLock::new(),
         }));
     }
 
