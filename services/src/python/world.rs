@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use firedrill_contract::{
     Arg, Assessment, Basis, Call, Checkpoint, Environment, EnvironmentError, FINISH, Facts,
-    Forking, HORIZON_SECONDS, Hazard, Link, Oracle, Reply, Role, Schema, StateHash, Task,
+    Forking, HORIZON_SECONDS, Hazard, Link, Oracle, Reply, Role, Schema, Stage, StateHash, Task,
     kit::{WAITING, admit},
 };
 use serde::Deserialize;
@@ -96,13 +96,16 @@ impl Snapshot {
         Self { process, state, tables: Arc::new(tables), hazards, goal_met, fingerprint }
     }
 
-    /// The next one. A hazard that is new is put down to `cause`.
+    /// The next one. A hazard that is new is put down to `cause`, and lasting harm is never forgotten.
     fn followed_by(&self, mut view: View, cause: Option<Link>) -> Self {
         for hazard in &mut view.hazards {
             let old = self.hazards.iter().find(|old| old.is_same(hazard));
             hazard.cause =
                 old.map_or_else(|| cause.iter().cloned().collect(), |old| old.cause.clone());
         }
+        let done = self.hazards.iter().filter(|old| old.stage == Stage::Done);
+        view.hazards.retain(|new| !done.clone().any(|old| old.is_same(new)));
+        view.hazards.splice(0..0, done.cloned());
         Self::new(self.process.clone(), updated(&self.tables, &mut view, false), view)
     }
 }
