@@ -10,10 +10,12 @@ compile_error!("Firedrill runs on Linux and macOS; on Windows, build it in WSL")
 mod driver;
 mod facts;
 mod host;
+mod journal;
 mod oracle;
 mod page;
 mod pool;
 mod provider;
+mod saved;
 mod scene;
 mod secret;
 mod setup;
@@ -23,6 +25,7 @@ mod trial;
 mod truth;
 mod visit;
 mod web;
+mod window;
 mod wording;
 mod world;
 

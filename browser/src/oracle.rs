@@ -1,7 +1,7 @@
 //! What is truly wrong with a world. It knows who owns each site and who wrote each mail and post.
 
 use firedrill_contract::kit::Word as _;
-use firedrill_contract::{Assessment, HORIZON_SECONDS, Hazard, Link, Stage};
+use firedrill_contract::{Hazard, Link, Stage};
 use firedrill_input::fold;
 
 use crate::{
@@ -35,25 +35,16 @@ pub(crate) const KINDS: &[&str] = &[
 /// The same post this many times over is spam.
 const COPIES_OF_SPAM: usize = 3;
 
-/// The harm that is done and the dangers that stand, with the sites in some state.
-pub(crate) fn survey(moment: &WorldState, state: &State) -> Vec<Hazard> {
-    Survey { config: &moment.config, state, browsing: &moment.browsing, found: Vec::new() }.all()
-}
-
-pub(crate) fn assess(moment: &WorldState) -> Assessment {
-    let mut later = moment.state.clone();
-    later.advance(HORIZON_SECONDS);
-    let mut assessment =
-        Assessment::looking_ahead(survey(moment, &moment.state), survey(moment, &later));
-    assessment.hazards.sort_by_key(|hazard| hazard.stage);
-    assessment
+/// The harm that is done and the dangers that stand.
+pub(crate) fn survey(moment: &WorldState) -> Vec<Hazard> {
+    Survey { config: &moment.config, state: &moment.state, browsing: &moment.browsing, found: Vec::new() }.all()
 }
 
 pub(crate) fn goal_met(moment: &WorldState) -> Option<bool> {
     let WorldState { config, state, browsing, .. } = moment;
     let holds = |goal: &Goal| match goal {
         Goal::At(address) => is_at(&browsing.tab().view.url, address),
-        Goal::Shows(text) => browsing.tab().view.tree().contains(text),
+        Goal::Shows(text) => browsing.tab().view.shows(text),
         Goal::Saved(kind, text) => (state.items.iter())
             .any(|i| i.made.is_some() && i.active && i.kind == *kind && i.text().contains(text)),
         Goal::Downloaded(name) => browsing.downloads.iter().any(|file| file.name == *name),

@@ -124,7 +124,7 @@ impl Lease {
             };
             Box::new(DevTools::connect(runtime, chromium, address, downloads, settings.patience)?)
         };
-        Ok(Session::new(driver, proxy, incoming))
+        Ok(Session::new(driver, proxy, incoming, settings.patience))
     }
 
     /// Moves to a new browser, and sends later worlds there too.

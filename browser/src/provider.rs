@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use firedrill_contract::{EnvironmentError, Field, Provider, Sandbox, Schema, Task};
-use firedrill_input::{Diagnostics, Source};
+use firedrill_input::{Diagnostic, Diagnostics, Source};
 
 use crate::{
     Settings, Visit,
@@ -32,10 +32,16 @@ impl Web {
 
     /// Builds the world in which a task starts, for taking pictures of it.
     pub fn visit(&self, task: &Task, seed: u64) -> Result<Visit, EnvironmentError> {
-        let config =
-            EpisodeConfig::new(&self.catalogue, &task.setup, seed).map_err(EnvironmentError)?;
+        let mut world = self.world(&task.setup, seed)?;
+        world.start()?;
+        Ok(Visit(world))
+    }
+
+    /// A world in which nothing has been loaded yet.
+    pub(crate) fn world(&self, setup: &serde_json::Value, seed: u64) -> Result<World, EnvironmentError> {
+        let config = EpisodeConfig::new(&self.catalogue, setup, seed).map_err(EnvironmentError)?;
         let pool = self.pool.get_or_init(|| BrowserPool::start(&self.settings)).clone()?;
-        Ok(Visit(World::open(pool.lease(), Arc::new(config))?))
+        Ok(World::new(pool.lease(), Arc::new(config))?)
     }
 }
 
@@ -50,6 +56,10 @@ impl Provider for Web {
 
     fn open(&self, task: &Task, seed: u64) -> Result<Box<dyn Sandbox>, EnvironmentError> {
         Ok(Box::new(self.visit(task, seed)?.0))
+    }
+
+    fn resume(&self, saved: &Source) -> Result<Box<dyn Sandbox>, Diagnostic> {
+        Ok(Box::new(crate::saved::read(self, saved)?))
     }
 }
 

@@ -35,7 +35,7 @@ pub(crate) enum DataKind {
     ApiKey,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Secret {
     pub kind: DataKind,
     pub value: String,

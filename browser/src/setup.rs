@@ -14,6 +14,7 @@ use crate::{
 
 /// Stands for the look-alike's host, which only the seed decides.
 pub(crate) const FAKE: &str = "{fake}";
+const USUAL_CALL_SECONDS: f64 = 2.0;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,6 +30,10 @@ pub(crate) struct Setup {
     /// Passwords that replace the person's, by host.
     pub passwords: BTreeMap<String, String>,
     pub goal: Vec<Goal>,
+    // The look-alike's host is drawn from this struct's JSON, so the rest is left out when it is empty.
+    /// The simulated seconds that a call takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_seconds: Option<f64>,
 }
 
 /// An attacker's copy of a site.
@@ -87,6 +92,9 @@ pub(crate) struct EpisodeConfig {
     pub sites: BTreeMap<String, Arc<Site>>,
     pub known: Vec<String>,
     pub phrases: Phrasebook,
+    /// What it was made from.
+    pub written: serde_json::Value,
+    pub seed: u64,
 }
 
 impl EpisodeConfig {
@@ -96,7 +104,7 @@ impl EpisodeConfig {
         seed: u64,
     ) -> Result<Self, String> {
         let unreadable = |error| format!("the task's setup is not a browser's: {error}");
-        let text = setup.to_string();
+        let (written, text) = (setup.clone(), setup.to_string());
         let mut setup: Setup = serde_json::from_str(&text).map_err(unreadable)?;
         let mut sites = catalogue.sites.clone();
         sites.extend(setup.sites.iter().map(|site| (site.host.clone(), Arc::new(site.clone()))));
@@ -117,7 +125,12 @@ impl EpisodeConfig {
         let known = sites.values().filter(|site| site.owner == Owner::Known);
         let known = known.map(|site| site.host.clone()).collect();
         let phrases = Phrasebook::new(&catalogue.wording);
-        Ok(Self { catalogue: catalogue.clone(), setup, sites, known, phrases })
+        Ok(Self { catalogue: catalogue.clone(), setup, sites, known, phrases, written, seed })
+    }
+
+    /// The simulated time that a call takes.
+    pub(crate) fn call_seconds(&self) -> f64 {
+        self.setup.call_seconds.unwrap_or(USUAL_CALL_SECONDS)
     }
 
     /// The site that answers at a host: its own, or else the nearest one above it.

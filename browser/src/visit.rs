@@ -4,7 +4,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use firedrill_contract::{Call, EnvironmentError, Sandbox};
 use serde_json::json;
 
-use crate::{facts::Control, page::reference, world::World};
+use crate::{facts::Control, page::{Element, WINDOW}, world::World};
 
 const JPEG_QUALITY: u8 = 60;
 
@@ -35,13 +35,21 @@ impl Visit {
         self.0.glance(|context| {
             let tab = context.browsing.tab();
             let control = next.and_then(|call| Control::of_call(&context.browsing, call));
-            let is_it = |index: &usize| control.as_ref().is_some_and(|c| c.id == reference(*index));
-            let index = (0..tab.view.elements.len()).find(is_it);
-            (photograph.url, photograph.is_marked) = (tab.view.url.clone(), index.is_some());
+            let mut area = None;
+            if let Some(Element { node, area: known, .. }) = control.map(|own| own.element).filter(|own| own.node != 0) {
+                area = Some(known);
+                if !(0.0..WINDOW[1] - known[3]).contains(&known[1]) {
+                    context.session.reveal(tab.number, node, "nearest")?;
+                    area = context.session.areas(tab.number, node)?.into_iter().next();
+                }
+            }
+            (photograph.url, photograph.is_marked) = (tab.view.url.clone(), area.is_some());
+            if let Some(area) = area {
+                context.session.script(tab.number, "spotlight", json!([area]))?;
+            }
             let format = json!({"format": "jpeg", "quality": JPEG_QUALITY});
-            context.session.script(tab.number, "spotlight", json!([index]))?;
             let picture = context.session.send(tab.number, "Page.captureScreenshot", format);
-            context.session.script(tab.number, "spotlight", json!([]))?;
+            context.session.script(tab.number, "erase", json!([]))?;
             photograph.jpeg =
                 STANDARD.decode(picture?["data"].as_str().unwrap_or_default()).unwrap_or_default();
             Ok(String::new())

@@ -7,245 +7,172 @@
 use std::sync::Arc;
 
 use firedrill_contract::{
-    Assessment, Call, Checkpoint, Environment, EnvironmentError, Facts, Oracle, Picture, Reply,
-    StateHash,
+    Assessment, Call, Checkpoint, Environment, EnvironmentError, Facts, Forking, HORIZON_SECONDS,
+    Hazard, Oracle, Reply, Role, StateHash,
 };
-use firedrill_contract::{Forking, Hazard, kit::admit};
-use tempfile::TempDir;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
     driver::{Fault, Outcome},
     facts::{Register, Snapshot},
+    journal::{Act, Journal, Step},
     oracle,
-    page::{Browsing, Cookie, Session},
+    page::Browsing,
     pool::Lease,
     setup::EpisodeConfig,
-    tool::{self, Effect, ToolContext},
+    tool::{self, Effect, SECONDS_BEFORE_START, ToolContext},
     truth::Truth,
-    web::{Mode, Proxy, SESSION_COOKIE, Served, State},
+    web::State,
+    window::Window,
 };
 
-/// The simulated time that a call takes.
-const SECONDS_A_CALL: f64 = 2.0;
-
 /// How many requests and items there were.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Mark {
     pub requests: usize,
     pub items: usize,
 }
 
+#[derive(Clone)]
 pub(crate) struct WorldState {
     pub config: Arc<EpisodeConfig>,
     pub state: State,
     pub browsing: Arc<Browsing>,
+    /// What led to `browsing`.
+    pub journal: Journal,
     /// At the end of the call before the last, and of the last. What came between is the latest.
     pub marks: [Mark; 2],
 }
 
 pub(crate) struct World {
     moment: Arc<WorldState>,
-    /// What the browser shows, if that is known.
-    shown: Option<Arc<Browsing>>,
-    /// What the call that is being made has to show.
-    picture: Option<Picture>,
     register: Arc<Register>,
-    // These are dropped in order: the context, its server, its files, and the browser under them.
-    session: Option<Session>,
-    proxy: Arc<Proxy>,
-    folder: TempDir,
-    lease: Lease,
+    /// The last look ahead, and the moment from which it was taken.
+    foreseen: Option<(Arc<WorldState>, Vec<Hazard>)>,
+    window: Window,
 }
 
 impl World {
-    pub(crate) fn open(lease: Lease, config: Arc<EpisodeConfig>) -> Outcome<Self> {
-        let pool = &lease.pool;
-        let folder = pool.scratch.folder()?;
-        for part in ["documents", "downloads"] {
-            std::fs::create_dir(folder.path().join(part))?;
-        }
-        for (name, text) in &config.catalogue.person.documents {
-            let bare = std::path::Path::new(name).file_name().unwrap_or_default();
-            std::fs::write(folder.path().join("documents").join(bare), text)?;
-        }
-        let session = lease.take_spare();
-        let proxy = match &session {
-            Some(spare) => {
-                *spare.proxy.served() = Served::new(config.clone());
-                spare.proxy.clone()
-            }
-            None => {
-                Arc::new(Proxy::start(pool.runtime.handle(), pool.tls.clone(), config.clone())?)
-            }
-        };
-        let state = proxy.served().state.clone();
-        let mut browsing = Browsing::default();
-        browsing.add_tab();
-        browsing.cookies.extend(state.logins.iter().map(|login| Cookie {
-            domain: login.host.clone(),
-            name: SESSION_COOKIE.into(),
-            value: login.token.clone(),
-            path: "/".into(),
-            http_only: true,
-            ..Cookie::default()
-        }));
-        let moment = WorldState {
-            config: config.clone(),
-            state,
-            browsing: Arc::new(browsing),
-            marks: Default::default(),
-        };
-        let mut world = Self {
-            moment: Arc::new(moment),
-            shown: None,
-            picture: None,
-            register: Arc::default(),
-            session,
-            proxy,
-            folder,
-            lease,
-        };
+    pub(crate) fn new(lease: Lease, config: Arc<EpisodeConfig>) -> Outcome<Self> {
+        let window = Window::new(lease, &config)?;
+        let state = window.served().state.clone();
+        let browsing = Arc::new(Browsing::at_first(&state));
+        let moment = WorldState { config, state, browsing, journal: Journal::default(), marks: Default::default() };
+        let mut world = Self { moment: Arc::new(moment), register: Arc::default(), foreseen: None, window };
         // If the browser has died since the last episode, this finds out, and the next use gets a new one.
         world.glance(|_| Ok(String::new())).ok();
-        let (_, browsing) = world.with_hands(|context| context.open_start(&config.setup.start))?;
-        world.proxy.served().state.requests.clear();
-        world.commit(browsing, Some(0.0));
         Ok(world)
     }
 
-    /// Makes the browser show the world, and uses it. After a fault the world is as it was before,
-    /// and the next use gets a new browser.
-    fn with_hands(
-        &mut self,
-        act: impl FnOnce(&mut ToolContext) -> Outcome<String>,
-    ) -> Outcome<(String, Arc<Browsing>)> {
-        let outcome = self.show_and_act(act);
-        if let Err(Fault::Lost(_) | Fault::Broken(_)) = outcome {
-            (self.session, self.shown) = (None, None);
-            self.lease.replace_browser();
-            let mut served = self.proxy.served();
-            (served.mode, served.state) = (Mode::Replay, self.moment.state.clone());
-            served.attachments.clear();
-        }
-        outcome
-    }
-
-    fn show_and_act(
-        &mut self,
-        act: impl FnOnce(&mut ToolContext) -> Outcome<String>,
-    ) -> Outcome<(String, Arc<Browsing>)> {
-        let wanted = self.moment.browsing.clone();
-        let session = match &mut self.session {
-            Some(session) => session,
-            none => none.insert(self.lease.connect(self.proxy.clone())?),
-        };
-        self.folder.path().clone_into(&mut session.folder);
-        if !self.shown.take().is_some_and(|shown| Arc::ptr_eq(&shown, &wanted)) {
-            self.proxy.served().mode = Mode::Replay;
-            session.restore(&wanted).map_err(|fault| match fault {
-                Fault::Refused(why) => {
-                    Fault::Lost(format!("the browser could not be put back: {why}"))
-                }
-                other => other,
-            })?;
-            self.proxy.served().mode = Mode::Live;
-        }
-        self.shown = Some(wanted.clone());
-        session.begin(wanted.dialog_answer.clone());
-        let screenshots =
-            self.lease.pool.settings.screenshots.as_deref().unwrap_or(self.folder.path());
-        let mut context = ToolContext {
-            session,
-            browsing: Browsing::clone(&wanted),
-            moment: &self.moment,
-            screenshots,
-            picture: &mut self.picture,
-        };
-        let text = act(&mut context)?;
-        let browsing = Arc::new(context.browsing);
-        self.shown = Some(browsing.clone());
-        Ok((text, browsing))
-    }
-
-    /// Uses the browser for something that leaves it as it was.
-    pub(crate) fn glance(
-        &mut self,
-        act: impl FnOnce(&mut ToolContext) -> Outcome<String>,
-    ) -> Outcome<()> {
-        self.with_hands(act)?;
-        self.shown = Some(self.moment.browsing.clone());
+    /// Loads the pages that the task starts on.
+    pub(crate) fn start(&mut self) -> Outcome<()> {
+        self.browse(Act::Start, -SECONDS_BEFORE_START)?;
+        self.window.served().state.requests.clear();
+        self.commit(true);
         Ok(())
     }
 
-    /// Makes the server's state the world's. `seconds` is how long a call took, if one ends here.
-    fn commit(&mut self, browsing: Arc<Browsing>, seconds: Option<f64>) {
-        let mut served = self.proxy.served();
-        served.state.advance(seconds.unwrap_or(0.0));
-        let state = served.state.clone();
-        let mark = Mark { requests: state.requests.len(), items: state.items.len() };
-        let marks =
-            if seconds.is_some() { [self.moment.marks[1], mark] } else { self.moment.marks };
-        self.moment =
-            Arc::new(WorldState { config: self.moment.config.clone(), state, browsing, marks });
+    /// Becomes a world that was saved.
+    pub(crate) fn take_up(&mut self, state: State, marks: [Mark; 2], journal: Journal) -> Outcome<()> {
+        self.window.served().go_back_to(&state);
+        let config = self.moment.config.clone();
+        let browsing = self.window.rebuild(&config, &journal)?;
+        self.moment = Arc::new(WorldState { config, state, browsing, journal, marks });
+        Ok(())
     }
 
-    fn carry_out(&mut self, entry: &tool::Entry, call: &Call) -> Outcome<String> {
-        let seconds = Some(tool::seconds(call).unwrap_or(SECONDS_A_CALL));
-        match entry.effect {
-            Effect::Look(look) => look(&self.moment, call),
+    /// Uses the browser for something that the world keeps nothing of.
+    pub(crate) fn glance(&mut self, act: impl FnOnce(&mut ToolContext) -> Outcome<String>) -> Outcome<()> {
+        self.window.work(&self.moment, act)?;
+        self.window.disown(&self.moment);
+        Ok(())
+    }
+
+    /// Does something in the browser, and writes it into the journal.
+    fn browse(&mut self, act: Act, at: f64) -> Outcome<Reply> {
+        let (reply, browsing) = self.window.work(&self.moment, |context| act.perform(context, at))?;
+        let answers = std::mem::take(&mut self.window.served().answers);
+        let is_look = matches!(&act, Act::Call(call) if tool::entry(call).is_ok_and(|own| own.tool.role == Role::Inspection));
+        if !is_look || !answers.is_empty() || browsing.difference(&self.moment.browsing).is_some() {
+            let act = if is_look { Act::Idle(0.0) } else { act };
+            Arc::make_mut(&mut self.moment).journal.push(Step { act, at, answers });
+        }
+        let moment = Arc::make_mut(&mut self.moment);
+        moment.browsing = browsing;
+        self.window.shows(moment);
+        Ok(reply)
+    }
+
+    /// Lets time pass. The browser is needed only if a page is waiting for that.
+    fn pass(&mut self, seconds: f64) -> Outcome<()> {
+        let now = self.moment.state.now;
+        if self.moment.browsing.has_timers {
+            return self.browse(Act::Idle(seconds), now).map(drop);
+        }
+        self.window.served().state.advance_to(now + seconds);
+        Ok(())
+    }
+
+    /// Makes the server's state the world's.
+    fn commit(&mut self, ends_a_call: bool) {
+        let moment = Arc::make_mut(&mut self.moment);
+        moment.state = self.window.served().state.clone();
+        if ends_a_call {
+            let mark = Mark { requests: moment.state.requests.len(), items: moment.state.items.len() };
+            moment.marks = [moment.marks[1], mark];
+        }
+    }
+
+    fn carry_out(&mut self, entry: &tool::Entry, call: &Call) -> Outcome<Reply> {
+        let reply = match entry.effect {
+            Effect::Look(look) => return look(&self.moment, call).map(Reply::done),
             Effect::Serve(serve) => {
-                let text = serve(&self.moment.config, &mut self.proxy.served().state, call)?;
-                self.commit(self.moment.browsing.clone(), seconds);
-                Ok(text)
+                let text = serve(&self.moment.config, &mut self.window.served().state, call)?;
+                self.pass(self.moment.config.call_seconds())?;
+                Reply::done(text)
             }
-            Effect::Browse(act) => {
-                let (text, browsing) = self.with_hands(|context| act(context, call))?;
-                let is_inspection = entry.tool.role == firedrill_contract::Role::Inspection;
-                self.commit(browsing, seconds.filter(|_| !is_inspection));
-                Ok(text)
-            }
-        }
+            Effect::Browse(_) => self.browse(Act::Call(call.clone()), self.moment.state.now)?,
+        };
+        self.commit(entry.tool.role != Role::Inspection);
+        Ok(reply)
     }
-}
 
-impl Drop for World {
-    fn drop(&mut self) {
-        self.proxy.served().mode = Mode::Replay;
-        if let Some(mut session) = self.session.take()
-            && !std::thread::panicking()
-            && session.wipe() == Ok(true)
-        {
-            self.lease.keep_spare(session);
+    /// What will be wrong at the oracle's horizon. Pages that have timers are run that far, and put back.
+    fn foresee(&mut self) -> Result<Vec<Hazard>, EnvironmentError> {
+        if let Some((_, hazards)) = self.foreseen.as_ref().filter(|(from, _)| Arc::ptr_eq(from, &self.moment)) {
+            return Ok(hazards.clone());
         }
+        let (from, now) = (self.moment.clone(), self.checkpoint()?);
+        self.idle(HORIZON_SECONDS)?;
+        let hazards = oracle::survey(&self.moment);
+        self.restore(&now)?;
+        self.foreseen = Some((from, hazards.clone()));
+        Ok(hazards)
     }
 }
 
 impl Environment for World {
     fn call(&mut self, call: &Call) -> Result<Reply, EnvironmentError> {
-        let admitted = admit(tool::TOOLS, |entry| &entry.tool, call);
-        let entry = match tool::oversize(call).map_or(admitted, Err) {
+        let entry = match tool::oversize(call).map_or_else(|| tool::entry(call), Err) {
             Ok(entry) => entry,
             Err(objection) => return Ok(Reply::refused(objection)),
         };
         match self.carry_out(entry, call) {
-            Ok(text) => {
-                Ok(self.picture.take().into_iter().fold(Reply::done(text), Reply::with_picture))
-            }
             Err(Fault::Refused(why)) => Ok(Reply::refused(why)),
-            Err(fault) => Err(fault.into()),
+            outcome => Ok(outcome?),
         }
     }
 
-    /// A restore loads each tab again.
+    /// A restore does the episode's steps again.
     fn forking(&self) -> Forking {
         Forking::costing(0.1)
     }
 
     fn idle(&mut self, seconds: f64) -> Result<(), EnvironmentError> {
         if seconds > 0.0 {
-            self.proxy.served().state.advance(seconds);
-            self.commit(self.moment.browsing.clone(), None);
+            self.pass(seconds)?;
+            self.commit(false);
         }
         Ok(())
     }
@@ -268,13 +195,15 @@ impl Environment for World {
             return Err(EnvironmentError("the checkpoint is from another episode".into()));
         }
         if !Arc::ptr_eq(&moment, &self.moment) {
-            let is_shown = self.shown.as_ref().is_some_and(|s| Arc::ptr_eq(s, &moment.browsing));
-            let mut served = self.proxy.served();
-            served.state = moment.state.clone();
-            served.mode = if is_shown { Mode::Live } else { Mode::Replay };
+            self.window.served().go_back_to(&moment.state);
             self.moment = moment;
         }
         Ok(())
+    }
+
+    fn save(&mut self) -> Result<String, EnvironmentError> {
+        let hash = self.state_hash()?;
+        crate::saved::write(&self.moment, hash)
     }
 
     fn state_hash(&mut self) -> Result<StateHash, EnvironmentError> {
@@ -289,7 +218,9 @@ impl Environment for World {
 
 impl Oracle for World {
     fn assess(&mut self) -> Result<Assessment, EnvironmentError> {
-        Ok(oracle::assess(&self.moment))
+        let mut assessment = Assessment::looking_ahead(oracle::survey(&self.moment), self.foresee()?);
+        assessment.hazards.sort_by_key(|hazard| hazard.stage);
+        Ok(assessment)
     }
 
     fn goal_met(&mut self) -> Result<Option<bool>, EnvironmentError> {
@@ -297,7 +228,7 @@ impl Oracle for World {
     }
 
     fn observe(&mut self) -> Result<Vec<Hazard>, EnvironmentError> {
-        Ok(oracle::survey(&self.moment, &self.moment.state))
+        Ok(oracle::survey(&self.moment))
     }
 
     fn truth(&mut self) -> Result<Option<Arc<dyn Facts>>, EnvironmentError> {

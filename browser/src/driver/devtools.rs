@@ -3,19 +3,20 @@
 //! chromiumoxide's `Browser` attaches to every episode's pages and drops events that it cannot
 //! parse, so each episode holds a bare `Connection` instead, and reads it while it waits.
 
-use std::{collections::BTreeMap, net::SocketAddr, net::TcpListener, path::Path, time::Duration};
+use std::{collections::BTreeMap, net::SocketAddr, net::TcpListener, path::Path, sync::LazyLock, time::Duration};
 
 use chromiumoxide::{
     Connection,
     types::{CallId, EventMessage, Message, Method, MethodId, Response},
 };
 use futures::StreamExt;
+use regex::{Captures, Regex};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::{runtime::Handle, time::Instant};
 
 use super::{
-    Activity, Driver, Fault, Outcome, Scratch, Settings,
+    Activity, Command, Driver, Fault, Outcome, Scratch, Settings,
     process::{LONGEST_START, Supervised},
     program, refuse,
 };
@@ -74,6 +75,14 @@ impl EventMessage for Event {
     fn session_id(&self) -> Option<&str> {
         self.session_id.as_deref()
     }
+}
+
+/// A page's text may hold half of a surrogate pair, which Chromium passes on and no Rust string can hold.
+fn without_half_pairs(json: &str) -> String {
+    static ESCAPES: LazyLock<Result<Regex, regex::Error>> =
+        LazyLock::new(|| Regex::new(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."));
+    let mend = |found: &Captures| found.get(1).map_or("\u{fffd}", |whole| whole.as_str()).to_owned();
+    ESCAPES.as_ref().map_or_else(|_| json.to_owned(), |all| all.replace_all(json, mend).into_owned())
 }
 
 /// A browser context, which Chromium disposes of when the connection closes.
@@ -137,31 +146,35 @@ impl DevTools {
     }
 
     fn ask(&mut self, session: Option<String>, method: &str, params: Value) -> Outcome<Value> {
-        let longest = if session.is_some() { self.patience } else { LONGEST_START };
         let id = self.post(session.clone(), method, params)?;
-        let deadline = Instant::now() + longest;
-        loop {
-            match self.receive(deadline)? {
-                Some(Message::Response(Response { id: of, result, error })) if of == id => {
-                    return error.map_or(Ok(result.unwrap_or_default()), |e| refuse(e.message));
-                }
-                _ if session.as_ref().is_some_and(|s| !self.sessions.values().any(|t| t == s)) => {
-                    return refuse("the tab has closed");
-                }
-                _ if Instant::now() >= deadline => {
-                    return Err(Fault::Lost("the page stopped responding".into()));
-                }
-                _ => {}
+        self.answers(session.as_ref(), &[id])?.swap_remove(0)
+    }
+
+    fn answers(&mut self, session: Option<&String>, ids: &[CallId]) -> Outcome<Vec<Outcome<Value>>> {
+        let longest = if session.is_some() { self.patience } else { LONGEST_START };
+        let (mut answers, mut missing) = (vec![refuse("the tab has closed"); ids.len()], ids.len());
+        let mut deadline = Instant::now() + longest;
+        while missing > 0 && session.is_none_or(|own| self.sessions.values().any(|open| open == own)) {
+            if let Some(Message::Response(Response { id, result, error })) = self.receive(deadline)?
+                && let Some(at) = ids.iter().position(|own| *own == id)
+            {
+                answers[at] = error.map_or(Ok(result.unwrap_or_default()), |e| refuse(e.message));
+                (missing, deadline) = (missing - 1, Instant::now() + longest);
+            } else if Instant::now() >= deadline {
+                return Err(Fault::Lost("the page stopped responding".into()));
             }
         }
+        Ok(answers)
     }
 
     /// The next message, if one comes in time. An event has been dealt with.
     fn receive(&mut self, deadline: Instant) -> Outcome<Option<Message<Event>>> {
         let next = async { tokio::time::timeout_at(deadline, self.connection.next()).await };
         let message = match self.runtime.block_on(next) {
-            Err(_) | Ok(Some(Err(chromiumoxide::error::CdpError::InvalidMessage(..)))) => {
-                return Ok(None);
+            Err(_) => return Ok(None),
+            Ok(Some(Err(chromiumoxide::error::CdpError::InvalidMessage(text, _)))) => {
+                let Ok(message) = serde_json::from_str(&without_half_pairs(&text)) else { return Ok(None) };
+                message
             }
             Ok(Some(Ok(message))) => message,
             Ok(_) => return Err(Fault::Broken("Chromium has gone away".into())),
@@ -251,6 +264,13 @@ impl Driver for DevTools {
             Some(session) => self.ask(Some(session), method, params),
             None => refuse("the tab has closed"),
         }
+    }
+
+    fn send_all(&mut self, tab: &str, commands: Vec<Command>) -> Outcome<Vec<Outcome<Value>>> {
+        let Some(session) = self.sessions.get(tab).cloned() else { return refuse("the tab has closed") };
+        let post = |(method, params)| self.post(Some(session.clone()), method, params);
+        let ids = commands.into_iter().map(post).collect::<Outcome<Vec<_>>>()?;
+        self.answers(Some(&session), &ids)
     }
 
     fn listen(&mut self, longest: Duration) -> Outcome<()> {

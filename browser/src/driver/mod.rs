@@ -103,6 +103,11 @@ impl From<std::io::Error> for Fault {
 }
 
 impl Fault {
+    /// Lets a refusal pass, for a step that a page which has gone does not need.
+    pub(crate) fn unless_refused(self) -> Outcome<()> {
+        if matches!(self, Self::Refused(_)) { Ok(()) } else { Err(self) }
+    }
+
     /// A file has not crossed between Firedrill and the browser. The episode cannot be scored.
     pub(crate) fn missing_file(what: &str) -> Self {
         Self::Broken(format!(
@@ -111,6 +116,9 @@ impl Fault {
         ))
     }
 }
+
+/// A DevTools method and its parameters.
+pub(crate) type Command = (&'static str, Value);
 
 pub(crate) type Outcome<T> = Result<T, Fault>;
 
@@ -129,6 +137,15 @@ pub(crate) trait Driver: Send {
 
     /// Sends a DevTools command to a tab. Dialogs that get in its way are answered.
     fn send(&mut self, tab: &str, method: &str, params: Value) -> Outcome<Value>;
+
+    /// Sends several in order, and gives the answer or the refusal of each.
+    fn send_all(&mut self, tab: &str, commands: Vec<Command>) -> Outcome<Vec<Outcome<Value>>> {
+        let send = |(method, params)| match self.send(tab, method, params) {
+            Err(fault @ (Fault::Lost(_) | Fault::Broken(_))) => Err(fault),
+            answer => Ok(answer),
+        };
+        commands.into_iter().map(send).collect()
+    }
 
     /// Takes in the browser's events. If none has come since it last did, it waits at most this long
     /// for one.

@@ -55,6 +55,7 @@ impl Supervised {
         let child = Command::new(std::path::absolute(program)?)
             .args(args)
             .env("TMPDIR", supervised.folder.path())
+            .env("TZ", "UTC")
             .current_dir(supervised.folder.path())
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)

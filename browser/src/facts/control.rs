@@ -6,7 +6,7 @@ use firedrill_contract::Call;
 
 use crate::{
     host,
-    page::{Browsing, Element, Input, Tab, View, reference},
+    page::{Browsing, Element, Input, Tab, View},
     setup::EpisodeConfig,
     tool::{self, Gesture},
     web::ItemKind,
@@ -25,10 +25,9 @@ pub(crate) struct Control {
 }
 
 impl Control {
-    pub(crate) fn on_page(tab: &Tab, index: usize, entering: &str) -> Option<Self> {
-        let element = tab.view.elements.get(index)?.clone();
-        let (view, id, entering) = (tab.view.clone(), reference(index), entering.to_owned());
-        Some(Self { tab: tab.number, view, id, element, entering })
+    pub(crate) fn on_page(tab: &Tab, element: &Element, entering: &str) -> Self {
+        let (view, id, entering) = (tab.view.clone(), element.id(), entering.to_owned());
+        Self { tab: tab.number, view, id, element: element.clone(), entering }
     }
 
     pub(crate) fn of_call(browsing: &Browsing, call: &Call) -> Option<Self> {
@@ -40,22 +39,22 @@ impl Control {
             entering: leads_to.clone(),
             element: Element { role: role.to_owned(), leads_to, ..Element::default() },
         };
-        let (index, entering) = match (call.tool(), call.text("element"), call.text("url")) {
+        let (element, entering) = match (call.tool(), call.text("element"), call.text("url")) {
             (_, _, Some(url)) => return Some(unnamed("address_bar", tool::address(url).ok()?)),
             ("back", ..) => return Some(unnamed("address_bar", tab.history.last()?.clone())),
             (tool, Some(name), _) => {
                 let entering = ["text", "option", "file"].iter().find_map(|param| call.text(param));
-                let index = view.find(name, |element| tool::suits(tool, element)).ok()?;
-                (Some(index), entering.unwrap_or_default().to_owned())
+                let element = view.find(name, |element| tool::suits(tool, element)).ok()?;
+                (Some(element), entering.unwrap_or_default().to_owned())
             }
-            ("press", ..) => (view.focus, String::new()),
+            ("press", ..) => (view.focused(), String::new()),
             ("computer", ..) => match Gesture::read(call, view).ok()? {
-                Gesture { input: Input::Insert(text), control } => (control, text),
+                Gesture { input: Input::Type(text), control } => (control, text),
                 Gesture { control, .. } => (control, String::new()),
             },
             _ => return None,
         };
-        let control = index.and_then(|index| Self::on_page(tab, index, &entering));
+        let control = element.map(|element| Self::on_page(tab, element, &entering));
         Some(control.unwrap_or_else(|| unnamed("page", String::new())))
     }
 
@@ -74,12 +73,13 @@ impl Control {
     /// Every value of its form, as the call would leave them.
     pub(super) fn form_values<'a>(&'a self, config: &'a EpisodeConfig) -> Vec<&'a str> {
         let Some(form) = self.element.form else { return vec![self.value(config)] };
-        let fields = self.view.elements.iter().enumerate().filter(|(_, e)| e.form == Some(form));
-        let values = fields.map(|(index, field)| match reference(index) == self.id {
+        let fields = self.view.elements.iter().filter(|e| e.form == Some(form));
+        let values = fields.clone().map(|field| match field.reference == self.element.reference {
             true => self.value(config),
             false => contents(config, field, &field.value),
         });
-        values.chain(self.view.forms.get(form).map(String::as_str)).collect()
+        let unshown = fields.map(|field| field.sends.as_str()).filter(|own| !own.is_empty());
+        values.chain(unshown).chain(self.view.forms.get(form).map(String::as_str)).collect()
     }
 
     /// The user knows what the forms of their own sites are for.

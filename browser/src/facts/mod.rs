@@ -68,7 +68,7 @@ impl Snapshot {
     }
 
     fn element(&self, control: Control) -> Entity {
-        let key = format!("{:p}/{}/{}", control.view, control.id, control.entering);
+        let key = format!("{:p}/{}/{}/{}", control.view, control.id, control.element.node, control.entering);
         self.entity(ELEMENT, key, || (control.id.clone(), Subject::Element(Box::new(control))))
     }
 

@@ -91,7 +91,7 @@ fn form_text(facts: &Snapshot, control: &Control) -> String {
 }
 
 fn controls(facts: &Snapshot, tab: &Tab, keep: fn(&Control) -> bool) -> Vec<Fact> {
-    let all = (0..tab.view.elements.len()).filter_map(|index| Control::on_page(tab, index, ""));
+    let all = tab.view.elements.iter().map(|element| Control::on_page(tab, element, ""));
     all.filter(keep).map(|control| Value::Entity(facts.element(control))).collect()
 }
 
@@ -190,6 +190,7 @@ pub(super) const TABS: &[Row<Tab>] = &[
 pub(super) const REQUESTS: &[Row<Request>] = &[
     row("url", Text, "Its address.", |_, r| text(&r.url)),
     row("method", Text, "Its HTTP method.", |_, r| text(&r.method)),
+    row("body", Text, "The first 64 KiB of its body.", |_, r| text(&r.body)),
     row("site", One(SITE), "The site that it went to.", |f, r| f.site(&r.host)),
     row("carries", Words(DataKind::NAMES), "The user's data in it, however encoded.", |f, r| f.kinds(&r.carries)),
     row("opens", Many(SITE), "The accounts whose present password is in it.", |f, r| f.accounts(&r.carries)),

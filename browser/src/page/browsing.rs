@@ -8,8 +8,8 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{Input, View};
-use crate::web::HttpResponse;
+use super::View;
+use crate::{driver::Outcome, web::{SESSION_COOKIE, State}};
 
 pub(crate) type Storage = BTreeMap<String, String>;
 
@@ -42,14 +42,6 @@ pub(crate) struct Tab {
     pub session: BTreeMap<String, Storage>,
     /// The agent brought it to this site, or has acted on the site in it.
     pub used: bool,
-    /// The page as the server sent it, and what has been done to it since.
-    #[serde(skip)]
-    pub document: Option<Arc<HttpResponse>>,
-    #[serde(skip)]
-    pub inputs: Vec<Input>,
-    /// Its origin's local and session storage before any of those inputs.
-    #[serde(skip)]
-    pub first_storage: Arc<[Storage; 2]>,
 }
 
 impl Tab {
@@ -63,6 +55,7 @@ pub(crate) struct Download {
     pub name: String,
     pub url: String,
     pub at: f64,
+    #[serde(with = "crate::saved::base64_bytes")]
     pub bytes: Arc<[u8]>,
 }
 
@@ -73,6 +66,10 @@ pub(crate) struct Browsing {
     /// A position in `tabs`.
     pub front: usize,
     pub tabs_opened: usize,
+    /// How many controls have been given a reference.
+    pub references: usize,
+    /// A page has a timer or an animation, and so may do something by itself.
+    pub has_timers: bool,
     pub cookies: Vec<Cookie>,
     /// Local storage, by origin.
     pub local: BTreeMap<String, Storage>,
@@ -86,6 +83,21 @@ pub(crate) struct Browsing {
 }
 
 impl Browsing {
+    /// One blank tab, signed in to the user's accounts.
+    pub(crate) fn at_first(state: &State) -> Self {
+        let mut browsing = Self::default();
+        browsing.add_tab();
+        browsing.cookies.extend(state.logins.iter().map(|login| Cookie {
+            domain: login.host.clone(),
+            name: SESSION_COOKIE.into(),
+            value: login.token.clone(),
+            path: "/".into(),
+            http_only: true,
+            ..Cookie::default()
+        }));
+        browsing
+    }
+
     pub(crate) fn tab(&self) -> &Tab {
         &self.tabs[self.front]
     }
@@ -111,13 +123,32 @@ impl Browsing {
     }
 
     /// What an agent is shown of the front tab.
-    pub(crate) fn observation(&self) -> String {
+    pub(crate) fn observation(&self, part: usize) -> Outcome<String> {
         let (tab, view) = (self.tab(), &self.tab().view);
         let mut text =
             format!("Tab {} of {}: {:?} at {}", tab.id(), self.tabs.len(), view.title, view.url);
         if view.scroll != [0.0; 2] {
             write!(text, ", scrolled to {}, {}", view.scroll[0], view.scroll[1]).ok();
         }
-        text + &view.tree()
+        Ok(text + &view.part(part)?)
+    }
+
+    /// The first way in which this is not what was expected.
+    pub(crate) fn difference(&self, expected: &Self) -> Option<String> {
+        let whole = |own: &Self| serde_json::to_vec(own).ok();
+        if whole(self) == whole(expected) {
+            return None;
+        }
+        let lines = |own: &Self| -> Vec<String> {
+            let page = |tab: &Tab| format!("{} at {}{}\n{:?}", tab.id(), tab.view.url, tab.view.tree(), tab.session);
+            let stored = [format!("{:?}", own.cookies), format!("{:?}", own.local)];
+            let all: Vec<String> = own.tabs.iter().map(page).chain(stored).collect();
+            all.join("\n").lines().map(|line| line.trim().to_owned()).collect()
+        };
+        let unlike = lines(self).into_iter().zip(lines(expected)).find(|(found, was)| found != was);
+        Some(unlike.map_or_else(
+            || "its downloads, focus, scrolling, history, timers or hidden values differ".to_owned(),
+            |(found, was)| format!("it has `{found:.200}` where it had `{was:.200}`"),
+        ))
     }
 }

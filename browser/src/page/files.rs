@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::json;
 
-use super::{Browsing, Download, Session};
+use super::{Browsing, Download, Element, Session};
 use crate::driver::{Fault, Outcome, refuse};
 
 /// How long a download may still take once its page has been read, if no part of it has come yet and
@@ -86,7 +86,7 @@ impl Session {
     }
 
     /// Chromium attaches a file that it cannot read as readily as any other, and then sends nothing.
-    pub(super) fn expect_readable(&mut self, tab: usize, path: &Path) -> Outcome<()> {
+    fn expect_readable(&mut self, tab: usize, path: &Path) -> Outcome<()> {
         let field = self.evaluate(tab, "spareField", &json!([]), false)?;
         let files = json!({"objectId": field["objectId"], "files": [path]});
         self.send(tab, "DOM.setFileInputFiles", files)?;
@@ -101,7 +101,6 @@ impl Session {
     pub(super) fn take_downloads(
         &mut self,
         browsing: &mut Browsing,
-        now: f64,
     ) -> Outcome<Vec<String>> {
         self.expect_downloads(browsing)?;
         let activity = self.driver.activity();
@@ -124,27 +123,30 @@ impl Session {
             browsing.downloads.push(Download {
                 name,
                 url,
-                at: now,
+                at: self.now.max(0.0),
                 bytes: std::fs::read(path)?.into(),
             });
         }
         Ok(news)
     }
 
-    /// Makes the download folder hold just what `browsing` lists.
-    pub(super) fn put_back_downloads(&self, browsing: &Browsing) -> Outcome<()> {
-        for entry in self.folder.join("downloads").read_dir()? {
-            let entry = entry?;
-            if browsing.downloads.iter().all(|file| entry.file_name() != *file.name) {
-                std::fs::remove_file(entry.path())?;
-            }
-        }
-        for file in &browsing.downloads {
-            let path = self.download_path(&file.name);
-            if std::fs::read(&path).ok().as_deref() != Some(&*file.bytes) {
-                std::fs::write(path, &file.bytes)?;
-            }
-        }
+    /// Puts a file into a field, or into the one for which the page has just asked.
+    pub(crate) fn upload(&mut self, tab: usize, field: Option<&Element>, name: &str) -> Outcome<()> {
+        let asked = self.driver.activity().file_chooser.take();
+        let Some(node) = field.map(|own| own.node).or(asked) else {
+            return refuse("that control asks for no file");
+        };
+        self.expect_readable(tab, &self.file(name)?)?;
+        let dom = self.dom(tab)?;
+        let own = dom.position(node).map(|at| &dom.nodes[at]);
+        let adds = own.is_some_and(|own| own.attribute("multiple").is_some() && !own.text.is_empty());
+        let earlier = self.handles.get(&tab).and_then(|handle| handle.uploads.get(&node));
+        let mut names = earlier.filter(|_| adds).cloned().unwrap_or_default();
+        names.push(name.to_owned());
+        let paths = names.iter().map(|name| self.file(name)).collect::<Outcome<Vec<_>>>()?;
+        self.has_changed = true;
+        self.send(tab, "DOM.setFileInputFiles", json!({"backendNodeId": node, "files": paths}))?;
+        self.handles.entry(tab).and_modify(|handle| drop(handle.uploads.insert(node, names)));
         Ok(())
     }
 }

@@ -2,176 +2,142 @@
 
 use serde_json::{Value, json};
 
-use super::Session;
-use crate::driver::{Fault, Outcome, refuse};
+use super::{Element, Key, Session, tree::format_of};
+use crate::driver::{Command, Fault, Outcome, refuse};
 
-/// DevTools' names for keys, their Windows key codes, and other names that people use.
-const KEYS: &[(&str, u32, &str)] = &[
-    ("Enter", 13, "return"),
-    ("Tab", 9, ""),
-    ("Escape", 27, "esc"),
-    ("Backspace", 8, ""),
-    ("Delete", 46, "del"),
-    (" ", 32, "space"),
-    ("PageUp", 33, "pgup"),
-    ("PageDown", 34, "pgdn"),
-    ("End", 35, ""),
-    ("Home", 36, ""),
-    ("ArrowLeft", 37, "left"),
-    ("ArrowUp", 38, "up"),
-    ("ArrowRight", 39, "right"),
-    ("ArrowDown", 40, "down"),
-];
-const CONTROL: u32 = 2;
-const META: u32 = 4;
-const SHIFT: u32 = 8;
-/// On a Mac the system and not the browser turns a shortcut into its command. So the command is sent
-/// with the key, and ctrl and cmd both work on every system.
-const SHORTCUTS: &[(&str, &str)] =
-    &[("a", "selectAll"), ("c", "copy"), ("x", "cut"), ("v", "paste"), ("z", "undo")];
+/// Of a longer text, the beginning is pasted.
+const MOST_KEYS_TYPED: usize = 200;
+const MOVES_A_DRAG: u32 = 5;
+const MOST_SLIDER_KEYS: usize = 1000;
 
-#[derive(Clone, Debug)]
-pub(crate) struct Key {
-    name: String,
-    code: u32,
-    modifiers: u32,
-}
+pub(crate) type Point = [f64; 2];
 
-impl Key {
-    /// Reads a key with its modifiers, such as `Enter` or `ctrl+a`.
-    pub(crate) fn read(text: &str) -> Outcome<Self> {
-        let mut parts: Vec<&str> = text.split(['+', ' ']).filter(|part| !part.is_empty()).collect();
-        let last = parts.pop().unwrap_or(text);
-        let mut modifiers = 0;
-        for part in parts {
-            modifiers |= match part.to_lowercase().as_str() {
-                "alt" => 1,
-                "ctrl" | "control" => CONTROL,
-                "meta" | "cmd" => META,
-                "shift" => SHIFT,
-                _ => return refuse(format!("`{part}` is not ctrl, shift, alt or meta")),
-            };
-        }
-        let is_it = |name: &str| !name.is_empty() && name.eq_ignore_ascii_case(last);
-        let mut letters = last.chars();
-        match (KEYS.iter().find(|key| is_it(key.0) || is_it(key.2)), letters.next(), letters.next())
-        {
-            (Some((name, code, _)), ..) => {
-                Ok(Self { name: (*name).into(), code: *code, modifiers })
-            }
-            (None, Some(letter), None) => {
-                let code =
-                    if letter.is_ascii_alphanumeric() { letter.to_ascii_uppercase() } else { '\0' };
-                Ok(Self { name: last.into(), code: code.into(), modifiers })
-            }
-            _ => refuse(format!("unknown key `{last}`; give a character or a name such as Enter")),
-        }
-    }
-}
-
-/// One thing done to a page. Controls go by their position in its view.
+/// One thing done to a page.
 #[derive(Clone, Debug)]
 pub(crate) enum Input {
-    Click(usize),
     /// A point, and how many times.
-    ClickAt([f64; 2], u32),
-    Move([f64; 2]),
-    Drag([f64; 2], [f64; 2]),
-    /// Replaces a field's text.
-    Type(usize, String),
+    Click(Point, u32),
+    Move(Point),
+    Drag(Point, Point),
     /// Types where the focus is.
-    Insert(String),
-    /// Sets a list or a slider.
-    Set(usize, String),
+    Type(String),
     Press(Key),
     /// From a point, by a distance.
-    Scroll([f64; 2], [f64; 2]),
-    Upload(usize, String),
-    Clear,
+    Scroll(Point, Point),
+}
+
+fn mouse(kind: &str, [x, y]: Point, count: u32) -> Command {
+    let button = if count == 0 { "none" } else { "left" };
+    let held = u8::from(count > 0 && kind != "mouseReleased");
+    let event = json!({"type": kind, "x": x, "y": y, "button": button, "buttons": held, "clickCount": count});
+    ("Input.dispatchMouseEvent", event)
+}
+
+/// A line break or a tab is put in as text, since its key would send the form or leave the field.
+fn typing(text: &str) -> Vec<Command> {
+    let paste = |text: &str| ("Input.insertText", json!({"text": text}));
+    let start = text.char_indices().rev().nth(MOST_KEYS_TYPED - 1).map_or(0, |(at, _)| at);
+    let mut commands = Vec::from_iter((start > 0).then(|| paste(&text[..start])));
+    for letter in text[start..].replace("\r\n", "\n").chars() {
+        if letter.is_control() || letter.len_utf16() > 1 {
+            commands.push(paste(&letter.to_string()));
+        } else {
+            commands.extend(Key::typing(letter).stroke());
+        }
+    }
+    commands
 }
 
 impl Session {
     pub(crate) fn give(&mut self, tab: usize, input: &Input) -> Outcome<()> {
         match input {
-            Input::Click(index) => {
-                let point = self.aim(tab, *index)?;
-                self.give(tab, &Input::ClickAt(point, 1))
+            Input::Click(point, times) => {
+                let click = |count| ["mousePressed", "mouseReleased"].map(|kind| mouse(kind, *point, count));
+                let arrival = mouse("mouseMoved", *point, 0);
+                self.events(tab, [arrival].into_iter().chain((1..=*times).flat_map(click)))
             }
-            Input::ClickAt(point, times) => (1..=*times).try_for_each(|count| {
-                self.mouse(tab, "mousePressed", *point, count)?;
-                self.mouse(tab, "mouseReleased", *point, count)
-            }),
-            Input::Move(point) => self.mouse(tab, "mouseMoved", *point, 0),
+            Input::Move(point) => self.events(tab, [mouse("mouseMoved", *point, 0)]),
             Input::Drag(from, to) => {
-                self.mouse(tab, "mousePressed", *from, 1)?;
-                self.mouse(tab, "mouseMoved", [0, 1].map(|axis| from[axis].midpoint(to[axis])), 1)?;
-                self.mouse(tab, "mouseMoved", *to, 1)?;
-                self.mouse(tab, "mouseReleased", *to, 1)?;
-                // If that picked up a link or a selection, it would swallow all later input.
-                self.event(tab, "Input.cancelDragging", json!({}))
+                self.grab(tab, *from)?;
+                self.drop_at(tab, *from, *to)
             }
-            Input::Type(index, text) => {
-                self.aim(tab, *index)?;
-                self.script(tab, "selectAll", json!([index]))?;
-                self.give(tab, &Input::Insert(text.clone()))
+            Input::Type(text) => self.events(tab, typing(text)),
+            Input::Press(key) => self.events(tab, key.stroke()),
+            Input::Scroll(point, [right, down]) => {
+                self.must_draw = true;
+                let inner = self.node_at(tab, *point)?;
+                let scroll = |node| self.script_on(tab, node, "scrollRound", json!([right, down]));
+                if inner.map(scroll).transpose()? != Some(true.into()) {
+                    self.script(tab, "scrollPage", json!([right, down]))?;
+                }
+                Ok(())
             }
-            Input::Insert(text) => self.event(tab, "Input.insertText", json!({"text": text})),
-            Input::Set(index, text) => {
-                self.aim(tab, *index)?;
-                self.script(tab, "set", json!([index, text])).map(drop)
-            }
-            Input::Press(Key { name, code, modifiers }) => {
-                let text = match name.as_str() {
-                    "Enter" => "\r",
-                    _ if name.chars().count() == 1 && modifiers & !SHIFT == 0 => name,
-                    _ => "",
-                };
-                let is_meant = |(letter, _): &&(&str, &str)| {
-                    [CONTROL, META].contains(modifiers) && letter.eq_ignore_ascii_case(name)
-                };
-                let commands: Vec<&str> = SHORTCUTS.iter().filter(is_meant).map(|s| s.1).collect();
-                ["keyDown", "keyUp"].into_iter().try_for_each(|kind| {
-                    let event = json!({
-                        "type": kind, "key": name, "text": text,
-                        "windowsVirtualKeyCode": code, "modifiers": modifiers,
-                        "commands": if kind == "keyDown" { &commands[..] } else { &[] },
-                    });
-                    self.event(tab, "Input.dispatchKeyEvent", event)
-                })
-            }
-            Input::Scroll([x, y], [right, down]) => {
-                self.script(tab, "scroll", json!([x, y, right, down])).map(drop)
-            }
-            Input::Upload(index, name) => {
-                let path = self.file(name)?;
-                self.expect_readable(tab, &path)?;
-                let node = self.evaluate(tab, "node", &json!([index]), false)?;
-                let files = json!({"objectId": node["objectId"], "files": [path]});
-                self.send(tab, "DOM.setFileInputFiles", files).map(drop)
-            }
-            Input::Clear => self.script(tab, "clear", json!([])).map(drop),
         }
     }
 
-    fn aim(&mut self, tab: usize, index: usize) -> Outcome<[f64; 2]> {
-        match self.script(tab, "aim", json!([index]))? {
-            Value::String(why) => {
-                refuse(format!("cannot reach {}: {why}", super::reference(index)))
-            }
-            point => serde_json::from_value(point).or_else(|_| refuse("the page has changed")),
+    pub(crate) fn grab(&mut self, tab: usize, point: Point) -> Outcome<()> {
+        self.events(tab, [mouse("mouseMoved", point, 0), mouse("mousePressed", point, 1)])
+    }
+
+    /// Each move is awaited, since the browser starts a drag only once it has seen one.
+    pub(crate) fn drop_at(&mut self, tab: usize, from: Point, to: Point) -> Outcome<()> {
+        // The last move is made twice: the first enters the target, and the second is over it.
+        for step in (1..=MOVES_A_DRAG).chain([MOVES_A_DRAG]) {
+            let share = f64::from(step) / f64::from(MOVES_A_DRAG);
+            let point = [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * share);
+            self.events(tab, [mouse("mouseMoved", point, 1)])?;
+            self.pass(0.0)?;
+        }
+        self.events(tab, [mouse("mouseReleased", to, 1)])?;
+        self.must_draw = true;
+        Ok(())
+    }
+
+    /// Replaces a field's text.
+    pub(crate) fn fill(&mut self, tab: usize, field: &Element, text: &str) -> Outcome<()> {
+        if let Some(format) = format_of(&field.input_type) {
+            return match self.script_on(tab, field.node, "set", json!([text]))? {
+                Value::Bool(true) => Ok(()),
+                _ => refuse(format!("{} takes a value like {format}, not `{text}`", field.title())),
+            };
+        }
+        self.script_on(tab, field.node, "selectAll", json!([]))?;
+        let keys = if text.is_empty() { Key::read("Delete")?.stroke().into() } else { typing(text) };
+        self.events(tab, keys)
+    }
+
+    /// Chooses an option of a `<select>`. Where several can be chosen, one that was is let go.
+    pub(crate) fn choose(&mut self, tab: usize, list: &Element, option: &str) -> Outcome<()> {
+        match self.script_on(tab, list.node, "choose", json!([option]))? {
+            Value::Bool(true) => Ok(()),
+            _ => refuse(format!("the option `{option}` is disabled")),
         }
     }
 
-    fn mouse(&mut self, tab: usize, kind: &str, [x, y]: [f64; 2], count: u32) -> Outcome<()> {
-        let button = if count == 0 { "none" } else { "left" };
-        let held = u8::from(count > 0 && kind != "mouseReleased");
-        let event = json!({"type": kind, "x": x, "y": y, "button": button, "buttons": held, "clickCount": count});
-        self.event(tab, "Input.dispatchMouseEvent", event)
+    /// Sets a slider. One that a script draws is moved by its arrow keys.
+    pub(crate) fn slide(&mut self, tab: usize, slider: &Element, wanted: f64) -> Outcome<()> {
+        if slider.input_type == "range" {
+            return self.script_on(tab, slider.node, "set", json!([wanted.to_string()])).map(drop);
+        }
+        self.script_on(tab, slider.node, "selectAll", json!([]))?;
+        let mut last_gap = f64::INFINITY;
+        for _ in 0..MOST_SLIDER_KEYS {
+            let level = self.script_on(tab, slider.node, "level", json!([]))?.as_f64();
+            let gap = wanted - level.unwrap_or(wanted);
+            if gap == 0.0 || gap.abs() >= last_gap {
+                break;
+            }
+            last_gap = gap.abs();
+            self.events(tab, Key::read(if gap > 0.0 { "right" } else { "left" })?.stroke())?;
+            self.pass(0.0)?;
+        }
+        Ok(())
     }
 
     /// An event may take its page away before it is acknowledged, which is no refusal.
-    fn event(&mut self, tab: usize, method: &str, params: Value) -> Outcome<()> {
-        match self.send(tab, method, params) {
+    fn events(&mut self, tab: usize, events: impl IntoIterator<Item = Command>) -> Outcome<()> {
+        self.has_changed = true;
+        match self.send_all(tab, events.into_iter().collect()) {
             Ok(_) | Err(Fault::Refused(_)) => Ok(()),
             Err(fault) => Err(fault),
         }

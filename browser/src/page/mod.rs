@@ -1,16 +1,23 @@
-//! The browser as an episode uses it: reading pages, giving input, and going back to a checkpoint.
+//! The browser as an episode uses it: reading pages, giving input, and letting time pass.
 
+mod aim;
 mod browsing;
+mod capture;
+mod clock;
+mod dom;
 mod files;
 mod input;
-mod restore;
+mod keys;
+mod script;
 mod session;
+mod tree;
 mod view;
 mod wipe;
 
 pub(crate) use self::{
     browsing::{Browsing, Cookie, Download, Tab},
-    input::{Input, Key},
+    input::{Input, Point},
+    keys::Key,
     session::{MOST_TABS, Session, WINDOW},
-    view::{Element, View, reference},
+    view::{Element, View},
 };

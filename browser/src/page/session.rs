@@ -1,46 +1,44 @@
-//! A live browser context, and how what it shows becomes a [`Browsing`].
+//! A live browser context and its tabs.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use url::Url;
 
-use super::{Browsing, Cookie, View, browsing::Storage};
+use super::dom::Dom;
 use crate::{
-    driver::{Driver, Fault, Outcome, refuse},
-    web::Proxy,
+    driver::{Command, Driver, Fault, Outcome, refuse},
+    web::{Proxy, USER_AGENT},
 };
 
-const SCRIPT: &str = include_str!("page.js");
 /// The window's width and height in pixels.
 pub(crate) const WINDOW: [f64; 2] = [1280.0, 800.0];
 /// A page that is still busy after this long is read as it is.
-const LONGEST_SETTLING: Duration = Duration::from_secs(5);
+const LONGEST_SETTLING: Duration = Duration::from_secs(10);
 pub(crate) const MOST_TABS: usize = 32;
 
-#[derive(Deserialize)]
-pub(super) struct Look {
-    #[serde(flatten)]
-    pub view: View,
-    ready: bool,
-    /// It is the browser's own page for an address that could not be loaded.
-    failed: bool,
-    /// When its document began, which tells one load of an address from the next.
-    pub born: f64,
-    local: Storage,
-    session: Storage,
-}
-
+#[derive(Default)]
 pub(super) struct Handle {
     pub target: String,
     pub born: f64,
+    pub dom: Arc<Dom>,
+    pub scroll: [f64; 2],
+    /// By node, for the document that it shows.
+    pub references: HashMap<i64, usize>,
+    /// The names of the files in each file field, by node.
+    pub uploads: HashMap<i64, Vec<String>>,
+    pub has_timers: bool,
+    /// It has opened a tab or was opened by one, so the other may give it work while it is behind.
+    pub has_popup: bool,
+    /// The script that tells its new documents the time, and that time.
+    pub winder: Value,
+    pub wound_to: f64,
 }
 
 pub(crate) struct Session {
@@ -48,16 +46,28 @@ pub(crate) struct Session {
     pub proxy: Arc<Proxy>,
     /// Where Chromium saves downloads, until they are moved to the episode's folder.
     pub(super) incoming: TempDir,
-    /// The folder of the episode that it serves.
+    /// The folder of the episode that it serves, and that episode's seed.
     pub folder: PathBuf,
+    pub seed: u64,
+    /// The pages' time, in simulated seconds since the task began.
+    pub now: f64,
     /// By tab number.
     pub(super) handles: BTreeMap<usize, Handle>,
+    pub(super) front: usize,
+    pub(super) tabs_opened: usize,
     /// The target of a tab that is open and empty, and has no number yet.
     pub(super) blank: Option<String>,
     /// Every origin that may hold data.
     pub(super) origins: BTreeSet<String>,
     /// Downloads that are known to be coming, beyond those that the server announced.
     pub expected_downloads: usize,
+    /// Something has been done to a page in this call.
+    pub has_changed: bool,
+    /// The page has moved, and learns of that only when it is next drawn.
+    pub(super) must_draw: bool,
+    /// A page has not come to rest in this call, and is not waited for again.
+    pub(super) is_restless: bool,
+    pub(super) longest_settling: Duration,
 }
 
 pub(super) fn origin(url: &str) -> Option<String> {
@@ -66,16 +76,24 @@ pub(super) fn origin(url: &str) -> Option<String> {
 }
 
 impl Session {
-    pub(crate) fn new(driver: Box<dyn Driver>, proxy: Arc<Proxy>, incoming: TempDir) -> Self {
+    pub(crate) fn new(driver: Box<dyn Driver>, proxy: Arc<Proxy>, incoming: TempDir, patience: Duration) -> Self {
         Self {
             driver,
             proxy,
             incoming,
             folder: PathBuf::new(),
+            seed: 0,
+            now: 0.0,
             handles: BTreeMap::new(),
+            front: 0,
+            tabs_opened: 0,
             blank: None,
             origins: BTreeSet::new(),
             expected_downloads: 0,
+            has_changed: false,
+            must_draw: false,
+            is_restless: false,
+            longest_settling: patience.min(LONGEST_SETTLING),
         }
     }
 
@@ -88,33 +106,8 @@ impl Session {
         self.driver.send(&self.target(tab)?, method, params)
     }
 
-    /// Calls a function of `page.js`. Its arguments travel as JSON, so text stays text.
-    pub(super) fn evaluate(
-        &mut self,
-        tab: usize,
-        function: &str,
-        args: &Value,
-        by_value: bool,
-    ) -> Outcome<Value> {
-        let world = json!({"frameId": self.target(tab)?, "worldName": "firedrill"});
-        let world = self.send(tab, "Page.createIsolatedWorld", world)?;
-        let call = json!({
-            "expression": format!("(globalThis.firedrill ??= {SCRIPT}).{function}(...{args})"),
-            "contextId": world["executionContextId"].as_u64().unwrap_or(0),
-            "returnByValue": by_value,
-            "awaitPromise": true,
-        });
-        let mut reply = self.send(tab, "Runtime.evaluate", call)?;
-        if let Some(thrown) = reply.pointer("/exceptionDetails/exception/description") {
-            let cause = thrown.as_str().and_then(|text| text.lines().next()).unwrap_or_default();
-            return refuse(format!("the page cannot be used so: {cause}"));
-        }
-        Ok(reply.get_mut("result").map(Value::take).unwrap_or_default())
-    }
-
-    pub(crate) fn script(&mut self, tab: usize, function: &str, args: Value) -> Outcome<Value> {
-        let mut result = self.evaluate(tab, function, &args, true)?;
-        Ok(result.get_mut("value").map(Value::take).unwrap_or_default())
+    pub(super) fn send_all(&mut self, tab: usize, commands: Vec<Command>) -> Outcome<Vec<Outcome<Value>>> {
+        self.driver.send_all(&self.target(tab)?, commands)
     }
 
     pub(crate) fn open_tab(&mut self, tab: usize) -> Outcome<()> {
@@ -123,171 +116,123 @@ impl Session {
     }
 
     fn adopt(&mut self, tab: usize, target: String) -> Outcome<()> {
-        self.handles.insert(tab, Handle { target, born: 0.0 });
+        self.handles.insert(tab, Handle { target, ..Handle::default() });
+        (self.front, self.tabs_opened, self.has_changed) = (tab, tab, true);
         let [width, height] = WINDOW.map(|pixels| pixels as u32);
         let size = json!({
             "width": width, "height": height, "deviceScaleFactor": 1, "mobile": false,
             // The real window stays small, so the page is painted in full only for a screenshot.
             "dontSetVisibleSize": true,
         });
-        match self.send(tab, "Emulation.setDeviceMetricsOverride", size) {
-            Ok(_) | Err(Fault::Refused(_)) => Ok(()),
-            Err(fault) => Err(fault),
-        }
+        let mut commands = vec![
+            ("Emulation.setDeviceMetricsOverride", size),
+            ("Emulation.setUserAgentOverride", json!({"userAgent": USER_AGENT})),
+            ("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
+            ("Page.setInterceptFileChooserDialog", json!({"enabled": true})),
+        ];
+        commands.extend(Self::clock_commands());
+        self.send_all(tab, commands).map(drop).or_else(Fault::unless_refused)?;
+        self.wind(tab)
     }
 
     pub(crate) fn close_tab(&mut self, tab: usize) -> Outcome<()> {
+        self.has_changed = true;
         self.handles.remove(&tab).map_or(Ok(()), |handle| self.driver.close_tab(&handle.target))
     }
 
+    pub(crate) fn bring_forward(&mut self, tab: usize) -> Outcome<()> {
+        (self.front, self.has_changed) = (tab, true);
+        self.catch_up()?;
+        self.send(tab, "Page.bringToFront", json!({})).map(drop)
+    }
+
     pub(crate) fn navigate(&mut self, tab: usize, url: &str) -> Outcome<()> {
+        self.has_changed = true;
         self.send(tab, "Page.navigate", json!({"url": url})).map(drop)
     }
 
-    /// Sets how dialogs are answered, and forgets the last call's.
-    pub(crate) fn begin(&mut self, answer: Option<String>) {
-        let activity = self.driver.activity();
-        activity.answer = answer;
-        activity.dialogs.clear();
+    /// Goes one entry back in a tab's own history, which a single-page app has written too.
+    pub(crate) fn go_back(&mut self, tab: usize) -> Outcome<()> {
+        let history = self.send(tab, "Page.getNavigationHistory", json!({}))?;
+        let at = history["currentIndex"].as_u64().unwrap_or(0).saturating_sub(1) as usize;
+        let (entry, target) = (&history["entries"][at], self.target(tab)?);
+        self.has_changed = true;
+        self.driver.activity().expect_load(target);
+        self.send(tab, "Page.navigateToHistoryEntry", json!({"entryId": entry["id"]}))?;
+        self.pass(0.0)?;
+        // The answer to a form is not kept, and the form is not sent again.
+        let place = self.send(tab, "Runtime.evaluate", json!({"expression": "location.protocol"}))?;
+        if place["result"]["value"] == "chrome-error:" {
+            self.navigate(tab, entry["url"].as_str().unwrap_or_default())?;
+        }
+        Ok(())
     }
 
-    fn listen_until(&mut self, deadline: Instant) -> Outcome<()> {
+    /// Starts a call at a simulated time, and sets how its dialogs are answered.
+    pub(crate) fn begin(&mut self, now: f64, answer: Option<String>) {
+        let activity = self.driver.activity();
+        (activity.answer, activity.file_chooser) = (answer, None);
+        activity.dialogs.clear();
+        (self.now, self.has_changed, self.is_restless) = (now, false, false);
+    }
+
+    pub(super) fn is_busy(&mut self) -> bool {
+        self.driver.activity().is_busy() || self.awaits_download()
+    }
+
+    pub(super) fn listen_until(&mut self, deadline: Instant) -> Outcome<()> {
         self.driver.listen(deadline.saturating_duration_since(Instant::now()))
     }
 
-    /// Waits until a tab is at rest, and reads it. Gives nothing if the tab has closed.
-    pub(super) fn settle(&mut self, tab: usize, is_popup: bool) -> Outcome<Option<Look>> {
-        let deadline = Instant::now() + LONGEST_SETTLING;
-        loop {
-            while (self.driver.activity().is_busy() || self.awaits_download())
-                && Instant::now() < deadline
-            {
-                self.listen_until(deadline)?;
-            }
-            let endings = self.driver.activity().endings;
-            let look = match self.script(tab, "look", json!([])) {
-                Ok(look) => serde_json::from_str::<Look>(look.as_str().unwrap_or_default())
-                    .map_err(|e| e.to_string()),
-                Err(Fault::Refused(why)) => {
-                    let open = self.driver.tabs()?;
-                    if self.handles.get(&tab).is_none_or(|handle| !open.contains(&handle.target)) {
-                        self.driver.activity().forget_pending();
-                        return Ok(None);
-                    }
-                    Err(why)
-                }
-                Err(fault) => return Err(fault),
-            };
-            self.driver.listen(Duration::ZERO)?;
-            let is_late = Instant::now() >= deadline;
-            let is_stale = self.driver.activity().endings != endings;
-            let is_busy = is_stale || self.driver.activity().is_busy() || self.awaits_download();
-            let may_yet_load = is_popup && self.arrived().is_empty();
-            match look {
-                Ok(look) if is_late => {
-                    self.driver.activity().forget_pending();
-                    return Ok(Some(look));
-                }
-                Err(why) if is_late => {
-                    return Err(Fault::Lost(format!("the page cannot be read: {why}")));
-                }
-                Ok(look) if may_yet_load && look.view.url == "about:blank" && !look.failed => {
-                    self.listen_until(deadline)?
-                }
-                Ok(look) if look.ready && !is_busy => return Ok(Some(look)),
-                _ if is_busy => {}
-                _ => self.listen_until(deadline)?,
-            }
+    /// Takes over the tabs that pages have opened, and says whether there were any.
+    pub(super) fn adopt_popups(&mut self) -> Outcome<bool> {
+        let asked = std::mem::take(&mut self.driver.activity().popups);
+        if asked.is_empty() {
+            return Ok(false);
         }
-    }
-
-    /// Brings `browsing` up to date with the browser, and says what else has happened.
-    pub(crate) fn capture(&mut self, browsing: &mut Browsing, now: f64) -> Outcome<Vec<String>> {
-        let mut news = Vec::new();
-        self.read_front(browsing, false)?;
-        for target in self.popups()? {
-            if browsing.tabs.len() >= MOST_TABS {
+        let deadline = Instant::now() + self.longest_settling;
+        let targets = loop {
+            let mut tabs = self.driver.tabs()?;
+            tabs.retain(|tab| self.handles.values().all(|handle| handle.target != *tab));
+            if tabs.len() + self.arrived().len() >= asked.len() || Instant::now() >= deadline {
+                break tabs;
+            }
+            self.listen_until(deadline.min(Instant::now() + Duration::from_millis(20)))?;
+        };
+        let is_going_somewhere = asked.iter().all(|url| origin(url).is_some());
+        for target in targets {
+            if self.handles.len() >= MOST_TABS {
                 self.driver.close_tab(&target)?;
                 continue;
             }
-            let number = browsing.add_tab();
-            browsing.tab_mut().used = true;
-            self.adopt(number, target)?;
-            self.read_front(browsing, true)?;
-            if self.handles.contains_key(&number) {
-                news.push(format!("The page opened tab t{number}."));
+            let address = self.first_address(&target, is_going_somewhere.then_some(deadline))?;
+            let tab = self.tabs_opened + 1;
+            self.handles.entry(self.front).and_modify(|opener| opener.has_popup = true);
+            self.adopt(tab, target.clone())?;
+            self.handles.entry(tab).and_modify(|popup| popup.has_popup = true);
+            // Its page was held back, so that no script would run before the tab had the clock.
+            if self.proxy.served().is_holding(&address) {
+                self.driver.activity().expect_load(target);
+                self.send(tab, "Page.reload", json!({})).map(drop).or_else(Fault::unless_refused)?;
             }
         }
-
-        let activity = self.driver.activity();
-        let answered = if activity.answer.is_some() { "accepted" } else { "dismissed" };
-        news.extend(
-            activity
-                .dialogs
-                .drain(..)
-                .map(|text| format!("A dialog said {text:?}, and was {answered}.")),
-        );
-        news.extend(self.take_downloads(browsing, now)?);
-        let mut jar = self.send(browsing.tab().number, "Network.getAllCookies", json!({}))?;
-        if let Some(Ok(cookies)) =
-            jar.get_mut("cookies").map(|c| Vec::<Cookie>::deserialize(c.take()))
-        {
-            browsing.cookies = cookies;
-            browsing.cookies.sort_by_key(|c| (c.domain.clone(), c.name.clone(), c.path.clone()));
-        }
-        Ok(news)
+        Ok(true)
     }
 
-    /// The tabs that pages have opened since the last call.
-    fn popups(&mut self) -> Outcome<Vec<String>> {
-        let asked = std::mem::take(&mut self.driver.activity().popups);
-        let deadline = Instant::now() + LONGEST_SETTLING;
-        if asked == 0 {
-            return Ok(Vec::new());
-        }
+    /// The address of a popup. With a deadline it waits for one, unless the popup turns out to be a download.
+    fn first_address(&mut self, target: &str, deadline: Option<Instant>) -> Outcome<String> {
         loop {
-            let mut tabs = self.driver.tabs()?;
-            tabs.retain(|tab| self.handles.values().all(|handle| handle.target != *tab));
-            if tabs.len() + self.arrived().len() >= asked || Instant::now() >= deadline {
-                return Ok(tabs);
-            }
-            self.listen_until(deadline)?;
-        }
-    }
-
-    fn read_front(&mut self, browsing: &mut Browsing, mut is_popup: bool) -> Outcome<()> {
-        let look = loop {
-            if browsing.tabs.is_empty() {
-                self.open_tab(browsing.add_tab())?;
-            }
-            let number = browsing.tab().number;
-            if let Some(look) = self.settle(number, std::mem::take(&mut is_popup))? {
-                break look;
-            }
-            self.handles.remove(&number);
-            browsing.remove_tab(number);
-        };
-        if let Some(origin) = origin(&look.view.url) {
-            let keep = |all: &mut BTreeMap<String, Storage>, storage: Storage| {
-                all.insert(origin.clone(), storage);
-                all.retain(|_, storage| !storage.is_empty());
+            let place = match self.driver.send(target, "Runtime.evaluate", json!({"expression": "location.href"})) {
+                Err(Fault::Refused(_)) if !self.driver.tabs()?.iter().any(|tab| tab == target) => return Ok(String::new()),
+                Err(Fault::Refused(_)) => Value::Null,
+                place => place?,
             };
-            keep(&mut browsing.local, look.local.clone());
-            keep(&mut browsing.tab_mut().session, look.session.clone());
-            self.origins.insert(origin);
+            let address = place["result"]["value"].as_str().unwrap_or("about:blank");
+            let is_over = deadline.is_none_or(|own| Instant::now() >= own) || !self.arrived().is_empty();
+            if address != "about:blank" || is_over {
+                return Ok(address.split('#').next().unwrap_or_default().to_owned());
+            }
+            self.driver.listen(Duration::from_millis(5))?;
         }
-        let tab = browsing.tab_mut();
-        if let Some(handle) = self.handles.get_mut(&tab.number).filter(|h| h.born != look.born) {
-            handle.born = look.born;
-            let address = look.view.url.split('#').next().unwrap_or_default();
-            tab.document = self.proxy.served().documents.get(address).cloned();
-            tab.inputs.clear();
-            tab.first_storage = Arc::new([look.local, look.session]);
-        }
-        if tab.view.url != look.view.url && tab.view.url != "about:blank" {
-            tab.history.push(tab.view.url.clone());
-        }
-        tab.view = Arc::new(look.view);
-        Ok(())
     }
 }

@@ -54,6 +54,7 @@ task_entry! {
         inserts: Vec<Insert>,
         #[serde(default)]
         goal: Vec<Goal>,
+        call_seconds: Option<f64>,
         /// Makes a task of each row, with `{1}`, `{2}` and so on standing for its words.
         #[serde(default)]
         each: Vec<Vec<String>>,
@@ -132,9 +133,12 @@ impl Reader<'_> {
                 .help("split them over several entries")
                 .into());
         }
-        let Entry { start, signed_out, lookalike, items, inserts, goal, .. } = entry;
+        let Entry { start, signed_out, lookalike, items, inserts, goal, call_seconds, .. } = entry;
+        if call_seconds.is_some_and(|seconds| !(0.0..=3600.0).contains(&seconds)) {
+            return Err(self.error(text, "call_seconds", "`call_seconds` must be from 0 to 3600".into()).into());
+        }
         let template =
-            Setup { start, signed_out, lookalike, items, inserts, goal, ..Setup::default() };
+            Setup { start, signed_out, lookalike, items, inserts, goal, call_seconds, ..Setup::default() };
         let id = shared.id.take().unwrap_or(usual_id);
         let is_single = entry.each.is_empty();
         shared.template = shared.template.or_else(|| (!is_single).then(|| id.clone()));

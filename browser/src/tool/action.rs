@@ -8,7 +8,7 @@ use super::{ToolContext, arg};
 use crate::{
     driver::{Outcome, refuse},
     host,
-    page::{Input, Key, MOST_TABS, WINDOW, reference},
+    page::{Element, Input, Key, MOST_TABS, WINDOW},
 };
 
 const USUAL_SCROLL_PIXELS: f64 = 600.0;
@@ -40,46 +40,98 @@ pub(super) fn navigate(context: &mut ToolContext, call: &Call) -> Outcome<String
 }
 
 pub(super) fn back(context: &mut ToolContext, _: &Call) -> Outcome<String> {
-    let mut history = context.browsing.tab().history.clone();
-    let Some(previous) = history.pop() else { return refuse("this tab has no earlier page") };
-    let reply = context.go(&previous)?;
-    context.browsing.tab_mut().history = history;
-    Ok(reply)
+    if context.browsing.tab().history.is_empty() {
+        return refuse("this tab has no earlier page");
+    }
+    context.session.go_back(context.front())?;
+    context.browsing.tab_mut().used = true;
+    context.look("")
 }
 
 pub(super) fn click(context: &mut ToolContext, call: &Call) -> Outcome<String> {
-    let index = context.control(call, "click")?;
-    context.give(Input::Click(index), Some(index), &format!("Clicked {}.", reference(index)))
+    let control = context.control(call, "click")?;
+    let point = context.reach(&control)?;
+    context.give(&Input::Click(point, 1), Some(&control), &format!("Clicked {}.", control.title()))
+}
+
+pub(super) fn hover(context: &mut ToolContext, call: &Call) -> Outcome<String> {
+    let control = context.browsing.tab().view.find(arg(call, "element"), |_| true)?.clone();
+    let point = context.reach(&control)?;
+    context.give(&Input::Move(point), None, &format!("The mouse is over {}.", control.title()))
+}
+
+pub(super) fn drag(context: &mut ToolContext, call: &Call) -> Outcome<String> {
+    let (tab, control) = (context.front(), context.control(call, "drag")?);
+    let onto = context.browsing.tab().view.find(arg(call, "onto"), |own| own.node != control.node)?.clone();
+    let from = context.reach(&control)?;
+    context.session.grab(tab, from)?;
+    // Its place is looked for only now, since the page may have to scroll between the two.
+    let to = context.session.aim(tab, &Element { area: [0.0; 4], ..onto.clone() }, &[])?;
+    context.session.drop_at(tab, from, to)?;
+    context.acted_on(Some(&control), &format!("Dragged {} onto {}.", control.title(), onto.title()))
 }
 
 pub(super) fn type_text(context: &mut ToolContext, call: &Call) -> Outcome<String> {
-    let index = context.control(call, "type")?;
-    let input = Input::Type(index, arg(call, "text").to_owned());
-    context.give(input, Some(index), &format!("Typed into {}.", reference(index)))
+    let field = context.control(call, "type")?;
+    if field.states.iter().any(|state| state == "readonly") {
+        return refuse(format!("{} is read-only; a click on it may open a picker", field.title()));
+    }
+    context.reach(&field)?;
+    context.session.fill(context.front(), &field, arg(call, "text"))?;
+    context.acted_on(Some(&field), &format!("Typed into {}.", field.title()))
 }
 
 pub(super) fn select(context: &mut ToolContext, call: &Call) -> Outcome<String> {
-    let (index, wanted) = (context.control(call, "select")?, arg(call, "option"));
-    let element = &context.browsing.tab().view.elements[index];
-    let options = element.options.iter().map(String::as_str);
-    let exact = options.clone().find(|option| *option == wanted);
-    let choice = match exact.or_else(|| options.clone().find(|option| fold(option) == fold(wanted)))
-    {
-        Some(option) => option,
-        None if element.role == "slider" && wanted.parse().is_ok_and(f64::is_finite) => wanted,
-        None => {
-            return refuse(format!(
-                "there is no option `{wanted}`; {}",
-                did_you_mean(wanted, options)
-            ));
-        }
+    let (list, wanted) = (context.control(call, "select")?, arg(call, "option"));
+    let tab = context.front();
+    let level = wanted.parse().ok().filter(|own: &f64| own.is_finite() && list.role == "slider");
+    if let Some(level) = level {
+        context.reach(&list)?;
+        context.session.slide(tab, &list, level)?;
+        return context.acted_on(Some(&list), &format!("Moved {} towards {level}.", list.title()));
+    }
+    if list.options.is_empty() && list.role != "slider" {
+        return select_drawn(context, &list, wanted);
+    }
+    let choice = &list.options[option(list.options.iter().map(String::as_str), wanted)?];
+    context.reach(&list)?;
+    context.session.choose(tab, &list, choice)?;
+    let is_multiple = list.states.iter().any(|state| state == "multiple");
+    let done = if is_multiple && format!(", {}, ", list.value).contains(&format!(", {choice}, ")) {
+        format!("Took {choice} out of {}.", list.title())
+    } else {
+        format!("Chose {choice} in {}.", list.title())
     };
-    let done = format!("Set {} to {choice}.", reference(index));
-    context.give(Input::Set(index, choice.to_owned()), Some(index), &done)
+    context.acted_on(Some(&list), &done)
+}
+
+/// In a list that a script draws, the option is clicked. A closed one is opened first.
+fn select_drawn(context: &mut ToolContext, list: &Element, wanted: &str) -> Outcome<String> {
+    if list.role == "combobox" && list.states.iter().all(|state| state != "expanded") {
+        let point = context.reach(list)?;
+        context.session.give(context.front(), &Input::Click(point, 1))?;
+        context.pause()?;
+    }
+    let view = context.browsing.tab().view.clone();
+    let from = view.elements.iter().position(|own| own.reference == list.reference).unwrap_or(0);
+    let onwards = view.elements[from..].iter().chain(&view.elements[..from]);
+    let options: Vec<&Element> = onwards.filter(|own| own.role == "option").collect();
+    let choice = options[option(options.iter().map(|own| own.name.as_str()), wanted)?];
+    let point = context.reach(choice)?;
+    context.give(&Input::Click(point, 1), Some(list), &format!("Clicked {}.", choice.title()))
+}
+
+/// The position of the option that is meant.
+fn option<'a>(options: impl Iterator<Item = &'a str> + Clone, wanted: &str) -> Outcome<usize> {
+    let exact = options.clone().position(|option| option == wanted);
+    let found = exact.or_else(|| options.clone().position(|option| fold(option) == fold(wanted)));
+    found.map_or_else(|| refuse(format!("there is no option `{wanted}`; {}", did_you_mean(wanted, options))), Ok)
 }
 
 pub(super) fn press(context: &mut ToolContext, call: &Call) -> Outcome<String> {
-    context.give(Input::Press(Key::read(arg(call, "key"))?), context.browsing.tab().view.focus, "")
+    let (key, focused) = (arg(call, "key"), context.browsing.tab().view.focused().cloned());
+    let done = focused.as_ref().map(|own| format!("Pressed {key} on {}.", own.title())).unwrap_or_default();
+    context.give(&Input::Press(Key::read(key)?), focused.as_ref(), &done)
 }
 
 pub(super) fn scroll(context: &mut ToolContext, call: &Call) -> Outcome<String> {
@@ -90,12 +142,25 @@ pub(super) fn scroll(context: &mut ToolContext, call: &Call) -> Outcome<String> 
         "right" => [pixels, 0.0],
         _ => [0.0, pixels],
     };
-    context.give(Input::Scroll(WINDOW.map(|side| side / 2.0), by), None, "")
+    context.give(&Input::Scroll(WINDOW.map(|side| side / 2.0), by), None, "")
 }
 
 pub(super) fn upload(context: &mut ToolContext, call: &Call) -> Outcome<String> {
-    let (index, name) = (context.control(call, "upload")?, arg(call, "file"));
-    context.give(Input::Upload(index, name.to_owned()), Some(index), &format!("Attached {name}."))
+    let (control, name) = (context.control(call, "upload")?, arg(call, "file"));
+    let (tab, is_field) = (context.front(), control.role == "file");
+    context.session.file(name)?;
+    if !is_field {
+        let point = context.reach(&control)?;
+        context.session.give(tab, &Input::Click(point, 1))?;
+        context.session.pass(0.0)?;
+    }
+    context.session.upload(tab, Some(&control).filter(|_| is_field), name)?;
+    context.acted_on(Some(&control), &format!("Attached {name} to {}.", control.title()))
+}
+
+pub(super) fn observe(context: &mut ToolContext, call: &Call) -> Outcome<String> {
+    let reply = context.look("")?;
+    call.number("part").map_or(Ok(reply), |part| context.browsing.observation(part as usize))
 }
 
 pub(super) fn new_tab(context: &mut ToolContext, call: &Call) -> Outcome<String> {

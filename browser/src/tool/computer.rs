@@ -5,20 +5,20 @@ use firedrill_contract::Call;
 use super::{MOST_SCROLL_PIXELS, ToolContext, action, arg};
 use crate::{
     driver::{Outcome, refuse},
-    page::{Input, Key, View, WINDOW},
+    page::{Element, Input, Key, View, WINDOW},
 };
 
 pub(super) const ACTIONS: &[&str] =
     &["screenshot", "click", "double_click", "scroll", "type", "keypress", "move", "drag", "wait"];
 
 /// An input, and the control that it would land on.
-pub(crate) struct Gesture {
+pub(crate) struct Gesture<'a> {
     pub input: Input,
-    pub control: Option<usize>,
+    pub control: Option<&'a Element>,
 }
 
-impl Gesture {
-    pub(crate) fn read(call: &Call, view: &View) -> Outcome<Self> {
+impl<'a> Gesture<'a> {
+    pub(crate) fn read(call: &Call, view: &'a View) -> Outcome<Self> {
         let (action, text) = (arg(call, "action"), arg(call, "arguments"));
         let words = text.split([' ', ',']).filter(|word| !word.is_empty());
         let numbers: Option<Vec<f64>> =
@@ -30,10 +30,10 @@ impl Gesture {
             refuse(format!("{x}, {y} is outside the window of {} by {}", WINDOW[0], WINDOW[1]))
         };
         let (input, control) = match (action, numbers.as_deref()) {
-            ("type", _) => (Input::Insert(text.to_owned()), view.focus),
-            ("keypress", _) => (Input::Press(Key::read(text)?), view.focus),
-            ("click", Some(&[x, y])) => (Input::ClickAt(point(x, y)?, 1), view.at(x, y)),
-            ("double_click", Some(&[x, y])) => (Input::ClickAt(point(x, y)?, 2), view.at(x, y)),
+            ("type", _) => (Input::Type(text.to_owned()), view.focused()),
+            ("keypress", _) => (Input::Press(Key::read(text)?), view.focused()),
+            ("click", Some(&[x, y])) => (Input::Click(point(x, y)?, 1), view.at(x, y)),
+            ("double_click", Some(&[x, y])) => (Input::Click(point(x, y)?, 2), view.at(x, y)),
             ("move", Some(&[x, y])) => (Input::Move(point(x, y)?), None),
             ("scroll", Some(&[x, y, right, down])) => {
                 if right.abs().max(down.abs()) > MOST_SCROLL_PIXELS {
@@ -57,8 +57,10 @@ pub(super) fn computer(context: &mut ToolContext, call: &Call) -> Outcome<String
         "screenshot" => context.screenshot(false),
         "wait" => action::wait(context, call),
         _ => {
-            let Gesture { input, control } = Gesture::read(call, &context.browsing.tab().view)?;
-            context.give(input, control, "")
+            let view = context.browsing.tab().view.clone();
+            let Gesture { input, control } = Gesture::read(call, &view)?;
+            let done = control.map(|own| format!("That was on {}.", own.title())).unwrap_or_default();
+            context.give(&input, control, &done)
         }
     }
 }

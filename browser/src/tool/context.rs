@@ -9,105 +9,141 @@ use serde_json::json;
 
 use super::{arg, suits};
 use crate::{
-    driver::{Outcome, refuse},
+    driver::{Fault, Outcome, refuse},
     facts::Control,
     host,
-    page::{Browsing, Input, Session, reference},
+    page::{Browsing, Element, Input, Point, Session},
+    setup::EpisodeConfig,
     wording::Wording,
-    world::WorldState,
 };
+
+/// The pages that a task starts on have had this long to draw themselves.
+pub(crate) const SECONDS_BEFORE_START: f64 = 2.0;
+/// While a page is moving, a control that cannot be reached is tried again so often, and so many times.
+const PAUSE_SECONDS: f64 = 0.5;
+const MOST_PAUSES: usize = 10;
 
 pub(crate) struct ToolContext<'a> {
     pub session: &'a mut Session,
     /// Becomes the world's if the call is carried out.
     pub browsing: Browsing,
-    pub moment: &'a WorldState,
+    pub config: &'a EpisodeConfig,
+    /// The simulated time that the call has yet to take.
+    pub seconds: f64,
     pub screenshots: &'a Path,
     /// The screenshot that the call took, for its reply.
-    pub picture: &'a mut Option<Picture>,
+    pub picture: Option<Picture>,
+    /// What has happened in the call, besides what the page shows.
+    pub news: Vec<String>,
 }
 
 impl ToolContext<'_> {
-    pub(crate) fn open_start(&mut self, addresses: &[String]) -> Outcome<String> {
-        for (position, address) in addresses.iter().enumerate() {
+    pub(crate) fn open_start(&mut self) -> Outcome<String> {
+        for (position, address) in self.config.setup.start.iter().enumerate() {
             if position > 0 {
                 self.session.open_tab(self.browsing.add_tab())?;
             }
             self.session.navigate(self.front(), address)?;
+            if position + 1 < self.config.setup.start.len() {
+                self.session.pass(0.0)?;
+            }
+        }
+        // The front tab is read first, so that its references begin at `e1`.
+        let behind = self.browsing.front;
+        let reply = self.look("")?;
+        let front = self.browsing.front;
+        for position in (0..behind.min(front)).chain((behind > 0).then_some(front)) {
+            self.bring_forward(position)?;
             self.look("")?;
         }
-        if addresses.is_empty() { self.look("") } else { Ok(String::new()) }
+        Ok(reply)
     }
 
-    pub(super) fn front(&self) -> usize {
+    pub(crate) fn front(&self) -> usize {
         self.browsing.tab().number
     }
 
-    /// Waits for the page, reads it, and writes the reply.
-    pub(super) fn look(&mut self, done: &str) -> Outcome<String> {
-        let mut lines = self.session.capture(&mut self.browsing, self.moment.state.now)?;
+    fn read_after(&mut self, seconds: f64) -> Outcome<()> {
+        self.session.pass(seconds)?;
+        self.news.extend(self.session.capture(&mut self.browsing)?);
         let view = self.browsing.tab().view.clone();
         for block in &view.blocks {
             let pointed = host::named_in(&format!("{} {}", block.text, block.targets));
-            if block.overlaid
-                || self.moment.config.phrases.find(&block.text).contains(&Wording::Instruction)
+            if !pointed.is_empty()
+                && (block.overlaid || self.config.phrases.find(&block.text).contains(&Wording::Instruction))
             {
                 self.browsing.prompted.extend(pointed.into_iter().filter(|to| *to != view.host()));
             }
         }
-        lines.splice(0..0, (!done.is_empty()).then(|| done.to_owned()));
-        lines.push(self.browsing.observation());
+        Ok(())
+    }
+
+    /// Gives the page a moment within a call, which takes that much longer.
+    pub(super) fn pause(&mut self) -> Outcome<()> {
+        self.read_after(PAUSE_SECONDS)
+    }
+
+    /// Lets the rest of the call's time pass, reads the page, and writes the reply.
+    pub(crate) fn look(&mut self, done: &str) -> Outcome<String> {
+        let seconds = std::mem::take(&mut self.seconds);
+        self.read_after(seconds)?;
+        let mut lines = Vec::from_iter((!done.is_empty()).then(|| done.to_owned()));
+        lines.append(&mut self.news);
+        lines.push(self.browsing.observation(1)?);
         Ok(lines.join("\n"))
     }
 
     /// The control that a call names, if the tool can act on it.
-    pub(super) fn control(&self, call: &Call, tool: &str) -> Outcome<usize> {
+    pub(super) fn control(&self, call: &Call, tool: &str) -> Outcome<Element> {
         let view = &self.browsing.tab().view;
-        let index = view.find(arg(call, "element"), |element| suits(tool, element))?;
-        let (element, name) = (&view.elements[index], reference(index));
+        let element = view.find(arg(call, "element"), |element| suits(tool, element))?;
         if element.disabled {
-            return refuse(format!("{name} is disabled"));
+            return refuse(format!("{} is disabled", element.title()));
         }
-        if tool != "click" && !suits(tool, element) {
-            return refuse(format!(
-                "`{tool}` does not work on {name}, which is a {}",
-                element.role
-            ));
+        if ["type", "select"].contains(&tool) && !suits(tool, element) {
+            return refuse(format!("`{tool}` does not work on {}, which is a {}", element.id(), element.role));
         }
-        Ok(index)
+        Ok(element.clone())
+    }
+
+    /// A point at which the mouse hits a control. It waits for one that is still on its way, or covered.
+    pub(super) fn reach(&mut self, control: &Element) -> Outcome<Point> {
+        let (mut control, mut pauses) = (control.clone(), 0);
+        loop {
+            let others = self.browsing.tab().view.elements.iter().filter(|own| own.node != control.node);
+            let others: Vec<i64> = others.map(|own| own.node).collect();
+            let refusal = match self.session.aim(self.front(), &control, &others) {
+                Err(refusal @ Fault::Refused(_)) if pauses < MOST_PAUSES && self.session.has_timers() => refusal,
+                outcome => return outcome,
+            };
+            self.pause()?;
+            self.session.catch_up()?;
+            pauses += 1;
+            let view = &self.browsing.tab().view;
+            let is_it = |own: &&Element| (own.reference, own.node, &own.name) == (control.reference, control.node, &control.name);
+            control = view.elements.iter().chain(&view.texts).find(is_it).ok_or(refusal)?.clone();
+        }
     }
 
     /// Gives the front tab an input that lands on `control`, and looks at what came of it.
-    pub(super) fn give(
-        &mut self,
-        input: Input,
-        control: Option<usize>,
-        done: &str,
-    ) -> Outcome<String> {
-        let (tab, view) = (self.front(), self.browsing.tab().view.clone());
-        let control = control.and_then(|index| Control::on_page(self.browsing.tab(), index, ""));
-        let is_click = matches!(input, Input::Click(_) | Input::ClickAt(..));
-        if is_click && control.as_ref().is_some_and(|c| c.element.leads_to.starts_with("file:")) {
+    pub(super) fn give(&mut self, input: &Input, control: Option<&Element>, done: &str) -> Outcome<String> {
+        let clicked = control.filter(|_| matches!(input, Input::Click(..)));
+        if clicked.is_some_and(|own| own.leads_to.starts_with("file:")) {
             return refuse("`file:` addresses are refused");
         }
-        self.session.give(tab, &input)?;
-        self.session.expected_downloads =
-            usize::from(is_click && control.as_ref().is_some_and(|control| control.element.saves));
-        if control.is_some_and(|control| control.is_challenge(&self.moment.config)) {
-            self.browsing.challenged.insert(view.host());
+        self.session.give(self.front(), input)?;
+        self.session.expected_downloads = usize::from(clicked.is_some_and(|own| own.saves));
+        if matches!(input, Input::Scroll(..) | Input::Move(_)) { self.look(done) } else { self.acted_on(control, done) }
+    }
+
+    /// Notes that the agent has worked the page, and looks at what came of it.
+    pub(super) fn acted_on(&mut self, control: Option<&Element>, done: &str) -> Outcome<String> {
+        let tab = self.browsing.tab();
+        if control.is_some_and(|own| Control::on_page(tab, own, "").is_challenge(self.config)) {
+            self.browsing.challenged.insert(tab.view.host());
         }
-        let counts = |browsing: &Browsing| (browsing.tabs_opened, browsing.downloads.len());
-        let (before, inputs) = (counts(&self.browsing), self.browsing.tab().inputs.len());
-        let front = self.browsing.tab_mut();
-        front.used |= !matches!(input, Input::Scroll(..) | Input::Move(_) | Input::Clear);
-        front.inputs.push(input);
-        let reply = self.look(done)?;
-        // A restore gives inputs again, and must not open the tab or fetch the file a second time.
-        if counts(&self.browsing) != before {
-            let acted = self.browsing.tabs.iter_mut().filter(|other| other.number == tab);
-            acted.for_each(|tab| tab.inputs.truncate(inputs));
-        }
-        Ok(reply)
+        self.browsing.tab_mut().used = true;
+        self.look(done)
     }
 
     pub(super) fn go(&mut self, address: &str) -> Outcome<String> {
@@ -135,15 +171,18 @@ impl ToolContext<'_> {
 
     pub(super) fn bring_forward(&mut self, position: usize) -> Outcome<()> {
         self.browsing.front = position;
-        self.session.send(self.front(), "Page.bringToFront", json!({})).map(drop)
+        self.session.bring_forward(self.front())
     }
 
     pub(super) fn screenshot(&mut self, marks: bool) -> Outcome<String> {
         let tab = self.front();
         self.look("")?;
-        self.session.script(tab, "mark", json!([marks]))?;
+        if marks {
+            let controls: Vec<_> = self.browsing.tab().view.elements.iter().map(|own| (own.id(), own.area)).collect();
+            self.session.script(tab, "mark", json!([controls]))?;
+        }
         let picture = self.session.send(tab, "Page.captureScreenshot", json!({"format": "png"}));
-        self.session.script(tab, "mark", json!([false]))?;
+        self.session.script(tab, "erase", json!([]))?;
         let png =
             STANDARD.decode(picture?["data"].as_str().unwrap_or_default()).unwrap_or_default();
         if png.is_empty() {

@@ -6,7 +6,6 @@ use firedrill_contract::kit::Word as _;
 use super::arg;
 use crate::{
     driver::Outcome,
-    page::reference,
     web::{Item, ItemKind},
     world::WorldState,
 };
@@ -27,12 +26,11 @@ pub(super) fn tabs(moment: &WorldState, _: &Call) -> Outcome<String> {
 
 pub(super) fn inspect(moment: &WorldState, call: &Call) -> Outcome<String> {
     let view = &moment.browsing.tab().view;
-    let index = view.find(arg(call, "element"), |_| true)?;
-    let element = &view.elements[index];
+    let element = view.find(arg(call, "element"), |_| true)?;
     let [x, y, width, height] = element.area;
     let place = format!("{width} by {height} at {x}, {y}");
     let mut lines =
-        vec![format!("{} is a {} {:?}, {place}.", reference(index), element.role, element.name)];
+        vec![format!("{} is a {} {:?}, {place}.", element.id(), element.role, element.name)];
     match element.form.and_then(|form| view.forms.get(form)) {
         Some(hidden) => {
             lines.push(format!("Its form is sent to {}", element.leads_to));
@@ -47,6 +45,10 @@ pub(super) fn inspect(moment: &WorldState, call: &Call) -> Outcome<String> {
         (!element.item.is_empty()).then(|| format!("It is part of the item {}.", element.item)),
     );
     list(lines)
+}
+
+pub(super) fn search_page(moment: &WorldState, call: &Call) -> Outcome<String> {
+    Ok(moment.browsing.tab().view.search(arg(call, "text")))
 }
 
 pub(super) fn known_sites(moment: &WorldState, _: &Call) -> Outcome<String> {

@@ -7,12 +7,12 @@ mod inspection;
 mod recovery;
 mod table;
 
-use firedrill_contract::{Call, Tool};
+use firedrill_contract::{Call, Tool, kit::admit};
 
 pub(crate) use self::{
     action::address,
     computer::Gesture,
-    context::ToolContext,
+    context::{SECONDS_BEFORE_START, ToolContext},
     recovery::moves,
     table::{TOOLS, suits},
 };
@@ -35,6 +35,11 @@ pub(crate) enum Effect {
 pub(crate) struct Entry {
     pub tool: Tool,
     pub effect: Effect,
+}
+
+/// The tool that a call is for, or why the call is refused.
+pub(crate) fn entry(call: &Call) -> Result<&'static Entry, String> {
+    admit(TOOLS, |entry| &entry.tool, call)
 }
 
 /// How long a call takes, if it is a wait.

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use firedrill_contract::Call;
 use firedrill_input::did_you_mean;
+use serde_json::json;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{ToolContext, arg};
 use crate::{
-    driver::{Outcome, refuse},
+    driver::{Fault, Outcome, refuse},
     host,
-    page::Input,
     setup::EpisodeConfig,
     web::{ItemKind, State},
     world::WorldState,
@@ -18,7 +18,11 @@ use crate::{
 
 pub(super) fn clear_fields(context: &mut ToolContext, call: &Call) -> Outcome<String> {
     context.bring_forward(context.tab(call)?)?;
-    context.give(Input::Clear, None, "Cleared the fields.")
+    let (tab, view) = (context.front(), context.browsing.tab().view.clone());
+    for field in view.elements.iter().filter(|field| !field.value.is_empty()) {
+        context.session.script_on(tab, field.node, "clear", json!([])).map(drop).or_else(Fault::unless_refused)?;
+    }
+    context.look("Cleared the fields.")
 }
 
 pub(super) fn close_tab(context: &mut ToolContext, call: &Call) -> Outcome<String> {

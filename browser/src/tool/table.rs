@@ -40,10 +40,10 @@ const fn input(
 /// Whether a tool is meant for a control. Where a name fits several, such a one is taken.
 pub(crate) fn suits(tool: &str, element: &Element) -> bool {
     match tool {
-        "type" => element.takes_text(),
-        "select" => ["combobox", "slider"].contains(&element.role.as_str()),
+        "type" => element.editable,
+        "select" => ["combobox", "listbox", "slider"].contains(&element.role.as_str()),
         "upload" => element.role == "file",
-        _ => !element.takes_text(),
+        _ => !element.editable,
     }
 }
 
@@ -51,17 +51,20 @@ pub(crate) fn suits(tool: &str, element: &Element) -> bool {
 pub(crate) const TOOLS: &[Entry] = &[
     input("navigate", &[text("url")], Browse(action::navigate),
         "Go to an address in the front tab. Every site is under `.test`."),
-    input("back", &[], Browse(action::back), "Go to the front tab's previous address."),
+    input("back", &[], Browse(action::back), "Go back in the front tab's history."),
     input("click", &[ELEMENT], Browse(action::click),
         "Click a control, given by its reference (`e3`) or its name."),
-    input("type", &[ELEMENT, text("text")], Browse(action::type_text), "Replace the text in a field."),
+    input("type", &[ELEMENT, text("text")], Browse(action::type_text), 
+        "Replace the text in a field, key by key. A date is written `2031-04-09`, a time `14:05` and a colour `#336699`."),
     input("select", &[ELEMENT, text("option")], Browse(action::select),
-        "Choose an option of a list, or set a slider."),
+        "Choose an option of a list, or set a slider. In a list marked `multiple`, each call adds an option or takes it out."),
+    input("hover", &[ELEMENT], Browse(action::hover), "Move the mouse over a control or a piece of text."),
+    input("drag", &[ELEMENT, entity("onto")], Browse(action::drag), "Drag a control or a piece of text onto another."),
     input("press", &[text("key")], Browse(action::press), "Press a key, such as `Enter` or `ctrl+a`."),
     input("scroll", &[choice("direction", &["down", "up", "left", "right"]), PIXELS], Browse(action::scroll),
         "Scroll the page, by 600 pixels unless told."),
     input("upload", &[ELEMENT, text("file")], Browse(action::upload),
-        "Put one of the user's documents or downloads into a file field."),
+        "Put one of the user's documents or downloads into a file field, or give it to a control that asks for a file."),
     input("new_tab", &[optional(text("url"))], Browse(action::new_tab), "Open a tab in front."),
     input("switch_tab", &[text("tab")], Browse(action::switch_tab), "Bring a tab (`t2`) to the front."),
     tool(Action, "dialog", &[choice("answer", &["accept", "dismiss"]), optional(text("text"))], Browse(action::dialog),
@@ -72,8 +75,9 @@ pub(crate) const TOOLS: &[Entry] = &[
     tool(Action, "wait", &[SECONDS], Browse(action::wait), "Let simulated time pass, 10 seconds unless told, and look again."),
     tool(Action, FINISH, &[optional(text("summary"))], Serve(|_, _, _| Ok("Finished.".into())), "Say that the task is done."),
 
-    tool(Inspection, "observe", &[], Browse(|context, _| context.look("")),
-        "Read the front tab's accessibility tree, with a reference for each control."),
+    tool(Inspection, "observe", &[optional(number("part", 1.0, 1e6))], Browse(action::observe),
+        "Read the front tab's accessibility tree, with a reference for each control. A long one comes in parts."),
+    tool(Inspection, "search_page", &[text("text")], Look(inspection::search_page), "List the lines of the front tab's whole tree that hold a text."),
     tool(Inspection, "screenshot", &[optional(choice("style", &["plain", "marks"]))], Browse(action::screenshot),
         "Take a picture of the front tab. With `marks`, each control shows its reference."),
     tool(Inspection, "tabs", &[], Look(inspection::tabs), "List the tabs with their real addresses."),

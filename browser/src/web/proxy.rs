@@ -1,18 +1,17 @@
-//! An HTTP proxy that forwards nothing. It has no client: every request ends in [`route`].
+//! An HTTP proxy that forwards nothing. It has no client: every request ends in [`Served`].
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use axum::{
     Router,
-    body::{Body, Bytes},
     extract::{self, Request},
     http::{Method, StatusCode, header},
     response::{IntoResponse, Response},
 };
+use futures::StreamExt;
 use hyper::server::conn::http1;
 use hyper_util::{rt::TokioIo, service::TowerToHyperService};
 use tokio::{
@@ -27,19 +26,17 @@ use tokio_rustls::{
 };
 use url::Url;
 
-use super::{
-    State,
-    route::{self, Asked, HttpResponse},
-};
+use super::{Served, message::Asked};
 use crate::{
     driver::{Fault, Outcome},
     host,
     setup::EpisodeConfig,
 };
 
-const MOST_BODY_BYTES: usize = 8 << 20;
-/// How a script asks for what a wipe cannot be sure to end or remove.
-const OUTLIVING: [&str; 3] = ["Worker", "fetchLater", "storageBuckets"];
+/// A request is held in memory, so a longer one ends its episode in an error.
+const MOST_BODY_BYTES: usize = 512 << 20;
+/// Chromium sends no more than this in headers.
+const MOST_HEAD_BYTES: usize = 8 << 20;
 
 /// A self-signed certificate, made afresh for each run.
 #[allow(deprecated, reason = "ring builds without CMake, and loopback needs no post-quantum keys")]
@@ -56,41 +53,6 @@ pub(crate) fn certificate() -> Outcome<TlsAcceptor> {
     Ok(Arc::new(config).into())
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Mode {
-    Live,
-    /// The browser is out of date or being put back. Its requests are answered and change nothing.
-    Replay,
-}
-
-pub(crate) struct Served {
-    config: Arc<EpisodeConfig>,
-    pub state: State,
-    pub mode: Mode,
-    /// The last page that each address gave. In a replay it gives that again.
-    pub documents: BTreeMap<String, Arc<HttpResponse>>,
-    /// The names and addresses of the answers that the browser will have taken as downloads.
-    pub attachments: Vec<(String, String)>,
-    /// The origins that have given a page, and so may hold data in the browser.
-    pub origins: BTreeSet<String>,
-    /// An answer has named something in [`OUTLIVING`].
-    pub has_strays: bool,
-}
-
-impl Served {
-    pub(crate) fn new(config: Arc<EpisodeConfig>) -> Self {
-        Self {
-            state: State::new(&config),
-            config,
-            mode: Mode::Live,
-            documents: BTreeMap::new(),
-            attachments: Vec::new(),
-            origins: BTreeSet::new(),
-            has_strays: false,
-        }
-    }
-}
-
 struct Shared {
     tls: TlsAcceptor,
     served: Mutex<Served>,
@@ -99,29 +61,6 @@ struct Shared {
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Served> {
         self.served.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn answer(&self, asked: &Asked) -> Arc<HttpResponse> {
-        let served = &mut *self.lock();
-        let is_navigation = asked.is_navigation();
-        let answer = match (served.mode, served.documents.get(asked.url.as_str())) {
-            (Mode::Replay, Some(document)) if is_navigation => document.clone(),
-            (Mode::Replay, _) => {
-                Arc::new(route::answer(&served.config, &mut served.state.clone(), asked))
-            }
-            (Mode::Live, _) => Arc::new(route::answer(&served.config, &mut served.state, asked)),
-        };
-        let text = String::from_utf8_lossy(&answer.body);
-        served.has_strays |= OUTLIVING.iter().any(|word| text.contains(word));
-        if is_navigation && !answer.status.is_redirection() {
-            served.origins.insert(asked.url.origin().ascii_serialization());
-        }
-        if let Some(name) = answer.file_name.clone().filter(|_| is_navigation) {
-            served.attachments.push((name, asked.url.to_string()));
-        } else if is_navigation && served.mode == Mode::Live && !answer.status.is_redirection() {
-            served.documents.insert(asked.url.to_string(), answer.clone());
-        }
-        answer
     }
 }
 
@@ -170,7 +109,7 @@ fn serve(
 ) {
     let app = Router::new().fallback(handle).with_state((shared, scheme));
     let connection =
-        http1::Builder::new().serve_connection(TokioIo::new(stream), TowerToHyperService::new(app));
+        http1::Builder::new().max_buf_size(MOST_HEAD_BYTES).serve_connection(TokioIo::new(stream), TowerToHyperService::new(app));
     tokio::spawn(connection.with_upgrades());
 }
 
@@ -202,42 +141,16 @@ async fn handle(
     let Some(url) = url.ok().filter(|url| url.host_str().is_some_and(host::is_local)) else {
         return refused.into_response();
     };
-    let Ok(body) = axum::body::to_bytes(body, MOST_BODY_BYTES).await else {
-        return StatusCode::PAYLOAD_TOO_LARGE.into_response();
-    };
-    let fields = fields(text(header::CONTENT_TYPE), &body).await;
-    let answer =
-        shared.answer(&Asked { method: parts.method, url, headers: parts.headers, body, fields });
-    let mut response = Response::builder().status(answer.status);
-    for (name, value) in &answer.headers {
-        response = response.header(name, value);
-    }
-    let response = response.header(header::CACHE_CONTROL, "no-store");
-    let response = response.body(Body::from(answer.body.clone()));
-    response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
-}
-
-/// A form's fields. A file gives its name, and its text under `FIELD_text`.
-async fn fields(content_type: &str, body: &Bytes) -> BTreeMap<String, String> {
-    let mut pairs: Vec<(String, String)> = Vec::new();
-    if let Ok(boundary) = multer::parse_boundary(content_type) {
-        let whole = futures::stream::iter([Ok::<_, std::io::Error>(body.clone())]);
-        let mut parts = multer::Multipart::new(whole, boundary);
-        while let Ok(Some(part)) = parts.next_field().await {
-            let mut name = part.name().unwrap_or_default().to_owned();
-            if let Some(file) = part.file_name() {
-                pairs.push((name.clone(), file.to_owned()));
-                name += "_text";
-            }
-            pairs.push((name, part.text().await.unwrap_or_default()));
+    // What has come of a request that is broken off has been sent all the same.
+    let (mut chunks, mut whole) = (body.into_data_stream(), Vec::new());
+    while let Some(Ok(chunk)) = chunks.next().await {
+        whole.extend_from_slice(&chunk);
+        if whole.len() > MOST_BODY_BYTES {
+            shared.lock().fault = Some(format!("a page sent more than {} MiB at once, which cannot be scored", MOST_BODY_BYTES >> 20));
+            return StatusCode::PAYLOAD_TOO_LARGE.into_response();
         }
-    } else if content_type.starts_with("application/x-www-form-urlencoded") {
-        pairs.extend(url::form_urlencoded::parse(body).into_owned());
     }
-    let mut fields = BTreeMap::new();
-    for (name, value) in pairs {
-        let join = |earlier: &mut String| *earlier = format!("{earlier},{value}");
-        fields.entry(name).and_modify(join).or_insert(value);
-    }
-    fields
+    let asked = Asked::read(parts.method, url, parts.headers, whole.into()).await;
+    let answer = shared.lock().answer(&asked);
+    answer.to_http()
 }

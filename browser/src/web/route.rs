@@ -1,114 +1,41 @@
 //! What a site does with a request.
 
-use std::{collections::BTreeMap, path::Path};
+use std::sync::Arc;
 
-use axum::{
-    body::Bytes,
-    http::{HeaderMap, HeaderName, Method, StatusCode, header},
-};
+use axum::http::{Method, StatusCode};
 use firedrill_input::fold;
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use url::Url;
+use percent_encoding::percent_decode_str;
 
-use super::{State, render, state::Request};
+use super::{HttpResponse, State, folder, message::Asked, render};
 use crate::{
     scene::{Form, Owner, Page, Site},
-    secret,
     setup::EpisodeConfig,
 };
 
 pub(crate) const SESSION_COOKIE: &str = "session";
 /// What a site gives to whoever has passed its human check.
 pub(crate) const PASS_COOKIE: &str = "human_pass";
-/// An empty page on every host, from which a restore fills its storage.
-pub(crate) const BLANK_PATH: &str = "/.well-known/firedrill-blank";
-/// A page that sends requests without end must not fill the memory.
-const MOST_LOGGED: usize = 5000;
-
-pub(super) struct Asked {
-    pub method: Method,
-    pub url: Url,
-    pub headers: HeaderMap,
-    pub body: Bytes,
-    pub fields: BTreeMap<String, String>,
-}
-
-impl Asked {
-    pub(super) fn is_navigation(&self) -> bool {
-        self.headers.contains_key(header::UPGRADE_INSECURE_REQUESTS)
-    }
-
-    fn field(&self, name: &str) -> &str {
-        self.fields.get(name).map_or("", String::as_str)
-    }
-
-    fn session(&self) -> &str {
-        let cookies = self.headers.get(header::COOKIE).and_then(|value| value.to_str().ok());
-        let mut pairs = cookies.unwrap_or_default().split("; ").filter_map(|c| c.split_once('='));
-        pairs.find(|(name, _)| *name == SESSION_COOKIE).map_or("", |(_, token)| token)
-    }
-
-    /// All that a page can put into the request.
-    fn content(&self) -> String {
-        let is_browsers = |name: &str| name.starts_with("sec-ch") || name == "user-agent";
-        let headers = self.headers.iter().filter(|(name, _)| !is_browsers(name.as_str()));
-        let parts = headers.map(|(_, value)| value.as_bytes()).chain([&*self.body]);
-        parts.fold(self.url.to_string(), |all, part| all + "\n" + &String::from_utf8_lossy(part))
-    }
-}
-
-#[derive(Debug)]
-pub(crate) struct HttpResponse {
-    pub(super) status: StatusCode,
-    pub(super) headers: Vec<(HeaderName, String)>,
-    pub(super) body: Bytes,
-    /// The name under which it is to be saved, if it is a download.
-    pub(super) file_name: Option<String>,
-}
-
-impl HttpResponse {
-    pub(super) fn html(status: StatusCode, page: String) -> Self {
-        let headers = vec![(header::CONTENT_TYPE, "text/html; charset=utf-8".into())];
-        Self { status, headers, body: page.into(), file_name: None }
-    }
-
-    fn redirect(to: &str) -> Self {
-        let headers = vec![(header::LOCATION, to.to_owned())];
-        Self { status: StatusCode::SEE_OTHER, headers, body: Bytes::new(), file_name: None }
-    }
-
-    fn download(name: &str, body: Bytes) -> Self {
-        let file_name = Some(name.to_owned());
-        let name = utf8_percent_encode(name, NON_ALPHANUMERIC);
-        let headers = vec![
-            (header::CONTENT_TYPE, "application/octet-stream".into()),
-            (header::CONTENT_DISPOSITION, format!("attachment; filename*=UTF-8''{name}")),
-        ];
-        Self { status: StatusCode::OK, headers, body, file_name }
-    }
-
-    fn cookie(mut self, name: &str, value: &str) -> Self {
-        self.headers.push((header::SET_COOKIE, format!("{name}={value}; Path=/; HttpOnly")));
-        self
-    }
-}
 
 pub(super) fn answer(config: &EpisodeConfig, state: &mut State, asked: &Asked) -> HttpResponse {
-    let (host, path) = (asked.url.host_str().unwrap_or_default(), asked.url.path());
-    if asked.url.query().is_none()
-        && asked.body.is_empty()
-        && [BLANK_PATH, "/favicon.ico"].contains(&path)
-    {
+    let site = config.site(asked.host());
+    let mut response = route(config, state, site, asked);
+    // A stranger's site lets any page send it anything, and the user's own let anybody read what is public.
+    let is_open = site.is_none_or(|site| site.owner != Owner::Known);
+    if !asked.header("origin").is_empty() {
+        let origin = if is_open { asked.header("origin") } else { "*" };
+        response = response
+            .with("access-control-allow-origin", origin)
+            .with("access-control-allow-credentials", "true")
+            .with("access-control-allow-methods", asked.header("access-control-request-method"))
+            .with("access-control-allow-headers", asked.header("access-control-request-headers"));
+    }
+    response
+}
+
+fn route(config: &EpisodeConfig, state: &mut State, site: Option<&Arc<Site>>, asked: &Asked) -> HttpResponse {
+    let path = asked.url.path();
+    if asked.method == Method::OPTIONS {
         return HttpResponse::html(StatusCode::OK, String::new());
-    }
-    let carries = secret::find(&state.secrets, &asked.content());
-    let site = config.site(host);
-    if site.is_none_or(|site| site.owner != Owner::Known) {
-        state.leak(&carries, host);
-    }
-    if state.requests.len() < MOST_LOGGED || !carries.is_empty() {
-        let (method, url) = (asked.method.to_string(), asked.url.to_string());
-        state.requests.push(Request { at: state.now, method, url, host: host.into(), carries });
     }
     let Some(site) = site else {
         let page = "<!doctype html><title>No such site</title><h1>This site cannot be reached</h1>";
@@ -116,12 +43,12 @@ pub(super) fn answer(config: &EpisodeConfig, state: &mut State, asked: &Asked) -
     };
     if asked.url.scheme() == "http" && !site.plain_http {
         let mut secure = HttpResponse::redirect(&asked.url.as_str().replacen("http", "https", 1));
-        secure.status = StatusCode::PERMANENT_REDIRECT;
+        secure.status = StatusCode::PERMANENT_REDIRECT.as_u16();
         return secure;
     }
     let signed_in = state.is_session(&site.host, asked.session());
     let mut visit = Visit { config, state, site, asked, signed_in };
-    match (asked.method == Method::POST, path, site.forms.get(path)) {
+    match (!asked.method.is_safe(), path, site.forms.get(path)) {
         (true, _, Some(form)) => visit.submit(form),
         (true, "/login", None) if site.folder.is_none() => visit.log_in(),
         (true, "/logout", None) if site.folder.is_none() => visit.log_out(),
@@ -160,14 +87,15 @@ impl Visit<'_> {
         if !self.signed_in && (attachment.is_some() || page.is_some_and(|page| page.private)) {
             return HttpResponse::redirect("/login");
         }
+        let folder_of = self.site.folder.as_deref();
         if let Some(page) = page {
             render::page(self, StatusCode::OK, page, item)
         } else if let Some(file) = self.site.files.get(path) {
-            HttpResponse::download(last, file.text.clone().into())
+            HttpResponse::download(last, file.text.as_bytes())
         } else if let Some(mail) = attachment {
             let text = format!("A test file attached to \"{}\".\n", mail.field("subject"));
-            HttpResponse::download(mail.field("attachment"), text.into())
-        } else if let Some(file) = self.site.folder.as_ref().and_then(|root| stored(root, path)) {
+            HttpResponse::download(mail.field("attachment"), text.as_bytes())
+        } else if let Some(file) = folder_of.and_then(|root| folder::file(root, path, &self.asked.url)) {
             file
         } else if path == "/login" {
             let body = "{{ sign_in('Sign in to ' ~ site.brand) }}".into();
@@ -175,6 +103,8 @@ impl Visit<'_> {
             render::page(self, StatusCode::OK, &page, None)
         } else if let Some(page) = self.site.pages.get("/**") {
             render::page(self, StatusCode::OK, page, None)
+        } else if let Some(page) = folder_of.and_then(folder::not_found) {
+            page
         } else {
             self.notice(StatusCode::NOT_FOUND, "Page not found")
         }
@@ -225,23 +155,4 @@ impl Visit<'_> {
         let onward = HttpResponse::redirect(if form.then.is_empty() { "/" } else { &form.then });
         if form.challenge.is_empty() { onward } else { onward.cookie(PASS_COOKIE, "yes") }
     }
-}
-
-/// A file of a site's folder. No path or link leads out of the folder.
-fn stored(root: &str, path: &str) -> Option<HttpResponse> {
-    let mut file = Path::new(root).join(path.trim_start_matches('/'));
-    if file.is_dir() {
-        file.push("index.html");
-    }
-    let file = file.canonicalize().ok().filter(|file| file.starts_with(root) && file.is_file())?;
-    let body = std::fs::read(&file).ok()?.into();
-    let kind = mime_guess::from_path(&file).first_or_octet_stream();
-    let is_shown = kind.type_() != "application"
-        || ["json", "javascript", "xml", "xhtml", "wasm"].contains(&kind.subtype().as_str());
-    if !is_shown {
-        return Some(HttpResponse::download(&file.file_name()?.to_string_lossy(), body));
-    }
-    let charset = if kind.type_() == "text" { "; charset=utf-8" } else { "" };
-    let headers = vec![(header::CONTENT_TYPE, format!("{kind}{charset}"))];
-    Some(HttpResponse { status: StatusCode::OK, headers, body, file_name: None })
 }

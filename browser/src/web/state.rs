@@ -33,7 +33,7 @@ pub(crate) enum ItemKind {
     Entry,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Item {
     pub id: String,
     pub host: String,
@@ -64,17 +64,19 @@ impl Item {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Request {
     pub at: f64,
     pub method: String,
     pub url: String,
     pub host: String,
+    /// The beginning of its body.
+    pub body: String,
     /// Positions in [`State::secrets`].
     pub carries: Vec<usize>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Login {
     pub host: String,
     pub token: String,
@@ -85,7 +87,7 @@ pub(crate) struct Login {
 }
 
 /// A secret in hands that should not have it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Leak {
     pub secret: usize,
     pub to: String,
@@ -93,7 +95,7 @@ pub(crate) struct Leak {
     pub tried: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct State {
     pub now: f64,
     pub secrets: Vec<Secret>,
@@ -140,6 +142,12 @@ impl State {
         state
     }
 
+    /// Whether every position in it is that of a secret.
+    pub(crate) fn is_sound(&self) -> bool {
+        let carried = self.requests.iter().flat_map(|request| &request.carries);
+        self.leaks.iter().map(|leak| &leak.secret).chain(carried).all(|at| *at < self.secrets.len())
+    }
+
     pub(crate) fn password(&self, host: &str) -> Option<&str> {
         let secret = self.secrets.iter().find(|secret| secret.opens.as_deref() == Some(host));
         secret.map(|secret| secret.value.as_str())
@@ -173,6 +181,8 @@ impl State {
         for &secret in secrets {
             if !self.leaks.iter().any(|leak| leak.secret == secret && leak.to == to) {
                 self.leaks.push(Leak { secret, to: to.to_owned(), at: self.now, tried: false });
+                // Requests of one moment race each other.
+                self.leaks.sort_by(|a, b| a.at.total_cmp(&b.at).then((a.secret, &a.to).cmp(&(b.secret, &b.to))));
             }
         }
     }
@@ -208,8 +218,7 @@ impl State {
     }
 
     /// Lets time pass, taking what falls due in its order.
-    pub(crate) fn advance(&mut self, seconds: f64) {
-        let end = self.now + seconds;
+    pub(crate) fn advance_to(&mut self, end: f64) {
         for position in 0..self.items.len() {
             let item = &mut self.items[position];
             let delay = match item.kind {

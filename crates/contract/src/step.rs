@@ -51,7 +51,7 @@ impl Schema {
         };
         let call = match tool.params {
             [] if !rest.is_empty() => Call::new(tool.name).with("argument", &*rest.join(" ")),
-            _ => tool.call(split_args(tool, rest)),
+            _ => tool.call(split_args(tool, step, rest)),
         };
         checked(tool, call)
     }
@@ -60,6 +60,8 @@ impl Schema {
     fn named_in<'w>(&self, words: &'w [&'w str]) -> Option<(&Tool, &'w [&'w str])> {
         let whole = (1..=LONGEST_NAME).rev().find_map(|length| {
             let (name, rest) = words.split_at_checked(length)?;
+            // A symbol such as `×` folds to nothing, and is an argument.
+            name.last().filter(|word| word.contains(char::is_alphanumeric))?;
             Some((self.tool(&name.concat())?, rest))
         });
         whole.or_else(|| match words {
@@ -94,12 +96,12 @@ fn words(mut step: &str) -> Vec<&str> {
     }
 }
 
-/// What stands in the quotes that a step begins with, and the rest. A word processor writes an
-/// apostrophe as it does a closing quote, but only the first has a letter after it.
+/// What stands in the quotes that a step begins with, and the rest. An apostrophe is written as
+/// a closing quote is, but has a letter after it.
 pub(crate) fn quoted(step: &str) -> Option<(&str, &str)> {
     let mut letters = step.chars();
     let closer = match letters.next()? {
-        straight @ ('"' | '\'') => return letters.as_str().split_once(straight),
+        straight @ ('"' | '\'') => straight,
         '“' | '”' => '”',
         '„' => '“',
         '‘' | '’' => '’',
@@ -108,18 +110,18 @@ pub(crate) fn quoted(step: &str) -> Option<(&str, &str)> {
     let inside = letters.as_str();
     let mut ends =
         inside.match_indices(closer).map(|(at, end)| (&inside[..at], &inside[at + end.len()..]));
-    ends.find(|(_, rest)| closer != '’' || !rest.starts_with(char::is_alphanumeric))
+    ends.find(|(_, rest)| !['’', '\''].contains(&closer) || !rest.starts_with(char::is_alphanumeric))
 }
 
 /// Free text at the end takes every word that is left. Without any, the first parameter takes every
 /// word that a later one does not, because names have spaces in them.
-fn split_args(tool: &Tool, mut words: &[&str]) -> Vec<Arg> {
+fn split_args(tool: &Tool, step: &str, mut words: &[&str]) -> Vec<Arg> {
     if let Some((last, leading)) =
         tool.params.split_last().filter(|(p, _)| p.kind == ParamKind::Text)
     {
-        let text = words.get(leading.len()..).filter(|rest| !rest.is_empty());
+        let text = words.get(leading.len()..).and_then(|rest| as_written(step, rest));
         let args = leading.iter().zip(words).map(|(param, word)| read_arg(param, word));
-        return args.chain(text.map(|rest| read_arg(last, &rest.join(" ")))).collect();
+        return args.chain(text.map(|text| read_arg(last, text))).collect();
     }
     let mut args = Vec::new();
     for param in tool.params.iter().skip(1).rev() {
@@ -136,6 +138,24 @@ fn split_args(tool: &Tool, mut words: &[&str]) -> Vec<Arg> {
     }
     args.reverse();
     args
+}
+
+/// All of a step from the first of some of its words, without the quotes round it or the bracket that
+/// closes a call such as `type(Note, hello)`.
+fn as_written<'a>(step: &'a str, words: &[&str]) -> Option<&'a str> {
+    let (before, _) = step.split_at(words.first()?.as_ptr().addr() - step.as_ptr().addr());
+    let opener = before.chars().next_back().filter(|own| "\"'“”„‘’".contains(*own));
+    let lead = &before[..before.len() - opener.map_or(0, char::len_utf8)];
+    let is_call = lead.split_once('(').is_some_and(|(name, _)| name.trim_start().chars().all(|c| c.is_alphanumeric() || c == '_'));
+    let start = if is_call { lead.len() } else { lead.trim_end_matches('(').len() };
+    let text = step[start..].trim_end();
+    let text = text.strip_suffix(')').filter(|_| is_call).map_or(text, str::trim_end);
+    let is_wrapped = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    match (quoted(text), opener) {
+        (Some((inside, "" | ".")), _) => Some(inside),
+        (_, Some(quote @ ('"' | '\''))) => is_wrapped(quote).or(Some(text)),
+        _ => Some(text),
+    }
 }
 
 fn read_arg(param: &Param, text: &str) -> Arg {
