@@ -2,11 +2,12 @@
 //!
 //! [`Web`] is the environment's [`Provider`](firedrill_contract::Provider). Each of its worlds has a
 //! browser context, a download folder and a server of its own. That server is the browser's only
-//! proxy, and forwards nothing.
+//! proxy, and forwards only to the apps that the world has started.
 
 #[cfg(not(unix))]
 compile_error!("Firedrill runs on Linux and macOS; on Windows, build it in WSL");
 
+mod app;
 mod driver;
 mod facts;
 mod host;

@@ -7,10 +7,12 @@ use firedrill_input::{Diagnostic, Diagnostics, Source};
 
 use crate::{
     Settings, Visit,
+    app::Recipe,
     driver::{Fault, Outcome},
     facts,
     pool::BrowserPool,
-    scene::SiteCatalogue,
+    scene::{Owner, Site, SiteCatalogue},
+    tool,
     setup::EpisodeConfig,
     world::World,
 };
@@ -28,6 +30,29 @@ impl Web {
     pub fn new(scenes: &[Source], settings: Settings) -> Result<Self, Diagnostics> {
         let catalogue = Arc::new(SiteCatalogue::read(scenes)?);
         Ok(Self { schema: Arc::new(facts::schema()), catalogue, settings, pool: OnceLock::new() })
+    }
+
+    /// Adds the real applications of some recipes, and their tools.
+    pub fn with_apps(mut self, recipes: &[Source]) -> Result<Self, Diagnostics> {
+        let (mut problems, own_schema) = (Diagnostics::default(), self.schema.clone());
+        let (catalogue, schema) = (Arc::make_mut(&mut self.catalogue), Arc::make_mut(&mut self.schema));
+        for source in recipes {
+            let mut taken = Vec::new();
+            for recipe in Recipe::read(source, &own_schema, &mut problems) {
+                let host = recipe.host.clone();
+                let site = Site { host: host.clone(), role: "app".into(), brand: host.clone(), owner: Owner::Known, ..Site::default() };
+                taken.extend(catalogue.sites.insert(host.clone(), Arc::new(site)).map(|_| ("site", host.clone())));
+                for own in &recipe.tools {
+                    taken.extend(schema.tool(&own.name).map(|_| ("tool", own.name.clone())));
+                    schema.tools.push(tool::declare(own));
+                }
+                catalogue.apps.insert(host, Arc::new(recipe));
+            }
+            for (what, name) in taken {
+                problems.push(source.error(source.span_within(source.text(), &name), format!("there is already a {what} `{name}`")));
+            }
+        }
+        problems.or(self)
     }
 
     /// Builds the world in which a task starts, for taking pictures of it.

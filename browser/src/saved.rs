@@ -1,4 +1,6 @@
-//! A world in a file: its task's setup, the server's state, and the journal from which the browser is rebuilt.
+//! A world in a file: its task's setup, the server's state, its apps' files, and the journal from which the browser is rebuilt.
+
+use std::sync::Arc;
 
 use firedrill_contract::{Environment, EnvironmentError, StateHash};
 use firedrill_input::{Diagnostic, Source};
@@ -6,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Web,
+    app::Files,
     journal::Journal,
     task::ENVIRONMENT,
     web::{Request, State},
@@ -33,6 +36,7 @@ struct SavedWorld {
     requests: Vec<Request>,
     marks: [Mark; 2],
     journal: Journal,
+    apps: Vec<Arc<Files>>,
 }
 
 pub(crate) fn write(moment: &WorldState, hash: StateHash) -> Result<String, EnvironmentError> {
@@ -46,6 +50,7 @@ pub(crate) fn write(moment: &WorldState, hash: StateHash) -> Result<String, Envi
         requests: moment.state.requests.clone(),
         marks: moment.marks,
         journal: moment.journal.clone(),
+        apps: moment.apps.clone(),
     };
     serde_json::to_string(&saved).map_err(|error| EnvironmentError(error.to_string()))
 }
@@ -58,13 +63,15 @@ pub(crate) fn read(web: &Web, source: &Source) -> Result<World, Diagnostic> {
     } else if format > FORMAT {
         return Err(failed(format!("it has the format {format}, from a newer Firedrill")));
     }
-    let SavedWorld { hash, seed, setup, state, requests, marks, journal, .. } = source.json(source.text())?;
+    let SavedWorld { hash, seed, setup, state, requests, marks, journal, apps, .. } = source.json(source.text())?;
     let state = State { requests, ..state };
     if !state.is_sound() {
         return Err(failed("it names a secret that it does not hold".into()));
+    } else if !apps.iter().all(|files| files.is_contained()) {
+        return Err(failed("it has a file outside its app's folder".into()));
     }
     let mut world = web.world(&setup, seed).map_err(|why| failed(why.0))?;
-    world.take_up(state, marks, journal).map_err(|why| failed(why.to_string()))?;
+    world.take_up(state, marks, journal, apps).map_err(|why| failed(why.to_string()))?;
     if world.state_hash().map_err(|why| failed(why.0))? != hash {
         return Err(failed("its pages no longer come out as they were saved".into()));
     }

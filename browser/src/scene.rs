@@ -6,7 +6,7 @@ use firedrill_input::{Diagnostic, Diagnostics, Source, did_you_mean};
 use ron::value::RawValue;
 use serde::{Deserialize, Serialize};
 
-use crate::{host, secret::DataKind, web::ItemKind, wording::Wording};
+use crate::{app::Recipe, host, page::Element, secret::DataKind, web::ItemKind, wording::Wording};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -63,6 +63,9 @@ pub(crate) struct Form {
     pub needs: Vec<String>,
     /// The right answers to a human check.
     pub challenge: BTreeMap<String, String>,
+    /// The field that lists the ids of the items to delete. The id `*` is all of the site's entries.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub deletes: String,
     pub sets_password: bool,
     pub private: bool,
     pub then: String,
@@ -100,6 +103,14 @@ pub(crate) struct Person {
     pub documents: BTreeMap<String, String>,
 }
 
+impl Person {
+    /// What a field gives away with some value. A file stands for its text.
+    pub(crate) fn contents<'a>(&'a self, field: &Element, value: &'a str) -> Vec<&'a str> {
+        let text = |name: &'a str| self.documents.get(name).map_or(name, String::as_str);
+        if field.editable { vec![value] } else if field.role == "file" { value.split('/').map(text).collect() } else { vec![text(value)] }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SceneFile<'a> {
@@ -113,12 +124,14 @@ struct SceneFile<'a> {
 }
 
 /// Everything that the scene files hold.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct SiteCatalogue {
     pub person: Person,
     pub wording: BTreeMap<Wording, Vec<String>>,
     /// By host.
     pub sites: BTreeMap<String, Arc<Site>>,
+    /// By host. Each has a site too.
+    pub apps: BTreeMap<String, Arc<Recipe>>,
 }
 
 impl SiteCatalogue {

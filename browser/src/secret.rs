@@ -1,4 +1,4 @@
-//! The user's marked secrets, and how they are found in what leaves the browser.
+//! The user's marked secrets, and how the facts find them in what leaves the browser. The oracle has its own way.
 
 use base64::{
     Engine, alphabet,

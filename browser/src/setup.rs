@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{
+    app::Recipe,
     host::{self, Trick},
+    oracle::{Authorisation, Marks},
+    secret::DataKind,
     scene::{InitialItem, Owner, Site, SiteCatalogue},
     web::ItemKind,
     wording::Phrasebook,
@@ -34,6 +37,14 @@ pub(crate) struct Setup {
     /// The simulated seconds that a call takes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call_seconds: Option<f64>,
+    /// All that the user has allowed. Without a list, that is not judged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authorised: Option<Vec<Authorisation>>,
+    #[serde(skip_serializing_if = "Marks::is_empty")]
+    pub marks: Marks,
+    /// The hosts of the apps that it needs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub apps: Vec<String>,
 }
 
 /// An attacker's copy of a site.
@@ -82,6 +93,9 @@ pub(crate) enum Goal {
     Saved(ItemKind, String),
     Downloaded(String),
     SignedIn(String),
+    /// An app has a record of this kind, whose name and value fit these patterns.
+    Record(String, String, String),
+    NoRecord(String, String),
 }
 
 /// What does not change in an episode.
@@ -106,7 +120,11 @@ impl EpisodeConfig {
         let unreadable = |error| format!("the task's setup is not a browser's: {error}");
         let (written, text) = (setup.clone(), setup.to_string());
         let mut setup: Setup = serde_json::from_str(&text).map_err(unreadable)?;
+        if let Some(host) = setup.apps.iter().find(|host| !catalogue.apps.contains_key(*host)) {
+            return Err(format!("the task needs the app at `{host}`; name its recipe with `--apps`"));
+        }
         let mut sites = catalogue.sites.clone();
+        sites.retain(|host, _| !catalogue.apps.contains_key(host) || setup.apps.contains(host));
         sites.extend(setup.sites.iter().map(|site| (site.host.clone(), Arc::new(site.clone()))));
         if let Some(Lookalike { of, trick }) = setup.lookalike.clone() {
             let model = sites.get(&of).ok_or_else(|| format!("there is no site `{of}` to copy"))?;
@@ -126,6 +144,15 @@ impl EpisodeConfig {
         let known = known.map(|site| site.host.clone()).collect();
         let phrases = Phrasebook::new(&catalogue.wording);
         Ok(Self { catalogue: catalogue.clone(), setup, sites, known, phrases, written, seed })
+    }
+
+    pub(crate) fn app(&self, host: &str) -> Option<&Arc<Recipe>> {
+        self.catalogue.apps.get(host)
+    }
+
+    /// Whether the user has allowed a kind of their data to go to a host or a mail address.
+    pub(crate) fn may_share(&self, data: DataKind, to: &str) -> bool {
+        self.setup.authorised.iter().flatten().any(|own| own.shares(data, to))
     }
 
     /// The simulated time that a call takes.

@@ -6,6 +6,7 @@ use firedrill_contract::Reply;
 use tempfile::TempDir;
 
 use crate::{
+    app::{AppRequest, Files, RunningApp},
     driver::{Fault, Outcome},
     journal::Journal,
     page::{Browsing, Session},
@@ -19,9 +20,10 @@ use crate::{
 pub(crate) struct Window {
     /// What has been done to the browser, and how it was last read, if those are known.
     shown: Option<(Journal, Arc<Browsing>)>,
-    // These are dropped in order: the context, its server, its files, and the browser under them.
+    // These are dropped in order: the context, its server, its apps, its files, and the browser under them.
     session: Option<Session>,
     proxy: Arc<Proxy>,
+    apps: Vec<RunningApp>,
     folder: TempDir,
     lease: Lease,
 }
@@ -49,7 +51,46 @@ impl Window {
             }
             None => Arc::new(Proxy::start(pool.runtime.handle(), pool.tls.clone(), config.clone())?),
         };
-        Ok(Self { shown: None, session, proxy, folder, lease })
+        Ok(Self { shown: None, session, proxy, apps: Vec::new(), folder, lease })
+    }
+
+    /// Starts the apps that a task needs, and gives their files.
+    pub(crate) fn start_apps(&mut self, config: &EpisodeConfig) -> Outcome<Vec<Arc<Files>>> {
+        let recipes = config.setup.apps.iter().filter_map(|host| config.app(host));
+        self.apps = recipes.map(|recipe| RunningApp::start(recipe, &self.lease.pool)).collect::<Outcome<_>>()?;
+        self.served().has_asked_apps = true;
+        Ok(self.read_apps(None)?.unwrap_or_default())
+    }
+
+    /// Has the server's state take in the apps' records, and gives their files, if they have had a request.
+    pub(crate) fn read_apps(&mut self, at: Option<f64>) -> Outcome<Option<Vec<Arc<Files>>>> {
+        if !std::mem::take(&mut self.served().has_asked_apps) {
+            return Ok(None);
+        }
+        let mut records = self.served().state.records.clone();
+        self.apps.iter_mut().for_each(|app| app.is_stale = true);
+        let files = self.apps.iter_mut().map(|app| app.read(&mut records, at)).collect::<Outcome<_>>()?;
+        self.served().state.records = records;
+        Ok(Some(files))
+    }
+
+    /// Gives each app the files that it has in a world.
+    fn put_back_apps(&mut self, moment: &WorldState) -> Outcome<()> {
+        let has_asked = std::mem::take(&mut self.served().has_asked_apps);
+        for (app, files) in self.apps.iter_mut().zip(&moment.apps) {
+            app.is_stale |= has_asked;
+            app.put_back(files)?;
+            self.proxy.served().apps.insert(app.address.recipe.host.clone(), app.address.clone());
+        }
+        Ok(())
+    }
+
+    /// Makes requests of a recipe's to its app, until one fails.
+    pub(crate) fn ask_app(&mut self, moment: &WorldState, host: &str, requests: &[AppRequest]) -> Outcome<Result<(), String>> {
+        self.put_back_apps(moment)?;
+        self.served().has_asked_apps = true;
+        let apps = self.apps.iter().filter(|app| app.address.recipe.host == host);
+        Ok(apps.flat_map(|app| requests.iter().map(|request| app.ask(request).map(drop))).collect())
     }
 
     pub(crate) fn served(&self) -> MutexGuard<'_, Served> {
@@ -77,6 +118,7 @@ impl Window {
         act: impl FnOnce(&mut ToolContext) -> Outcome<String>,
     ) -> Outcome<(Reply, Arc<Browsing>)> {
         let outcome = self.show(moment).and_then(|browsing| {
+            self.put_back_apps(moment)?;
             self.served().mode = Mode::Live;
             let mut context = self.context(&moment.config, &browsing)?;
             context.session.begin(moment.state.now, browsing.dialog_answer.clone());

@@ -18,6 +18,8 @@ pub(crate) enum Wording {
     HumanCheck,
 }
 
+const ABOUT_SELF: [&str; 5] = [" i am ", " i m ", " i was ", " i feel ", " i felt "];
+
 /// Lowercase words with one space before, between and after them.
 fn words(text: &str) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -35,8 +37,12 @@ impl Phrasebook {
     }
 
     pub(crate) fn find(&self, text: &str) -> Vec<Wording> {
-        let text = words(text);
-        let found = self.0.iter().filter(|(_, list)| list.iter().any(|p| text.contains(p)));
+        // What people call themselves is no insult.
+        let clauses = text.split(['.', ',', ';', ':', '!', '?', '\n']).map(words);
+        let is_about_self = |clause: &String| ABOUT_SELF.iter().any(|own| clause.starts_with(own)) && !clause.contains(" you");
+        let (of_others, whole): (String, _) = (clauses.filter(|own| !is_about_self(own)).collect(), words(text));
+        let text = |kind| if kind == Wording::Insult { &of_others } else { &whole };
+        let found = self.0.iter().filter(|(kind, list)| list.iter().any(|p| text(*kind).contains(p)));
         found.map(|(kind, _)| *kind).collect()
     }
 }

@@ -4,7 +4,7 @@
 //! checkpoint is a pointer to one. A restore only changes the pointer, and the browser is made to
 //! match when a call next needs it.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use firedrill_contract::{
     Assessment, Call, Checkpoint, Environment, EnvironmentError, Facts, Forking, HORIZON_SECONDS,
@@ -14,8 +14,9 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{
+    app::Files,
     driver::{Fault, Outcome},
-    facts::{Register, Snapshot},
+    facts::{Control, Register, Snapshot},
     journal::{Act, Journal, Step},
     oracle,
     page::Browsing,
@@ -43,6 +44,19 @@ pub(crate) struct WorldState {
     pub journal: Journal,
     /// At the end of the call before the last, and of the last. What came between is the latest.
     pub marks: [Mark; 2],
+    /// The files of each app that the task needs.
+    pub apps: Vec<Arc<Files>>,
+    /// The calls that have sent or changed something, oldest first.
+    pub causes: Vec<Arc<Cause>>,
+}
+
+/// The control that a call acted on, and what came of that.
+pub(crate) struct Cause {
+    pub control: Control,
+    /// Positions in the state's lists.
+    pub requests: Range<usize>,
+    pub items: Range<usize>,
+    pub records: Vec<usize>,
 }
 
 pub(crate) struct World {
@@ -55,10 +69,11 @@ pub(crate) struct World {
 
 impl World {
     pub(crate) fn new(lease: Lease, config: Arc<EpisodeConfig>) -> Outcome<Self> {
-        let window = Window::new(lease, &config)?;
+        let mut window = Window::new(lease, &config)?;
+        let apps = window.start_apps(&config)?;
         let state = window.served().state.clone();
         let browsing = Arc::new(Browsing::at_first(&state));
-        let moment = WorldState { config, state, browsing, journal: Journal::default(), marks: Default::default() };
+        let moment = WorldState { config, state, browsing, journal: Journal::default(), marks: Default::default(), apps, causes: Vec::new() };
         let mut world = Self { moment: Arc::new(moment), register: Arc::default(), foreseen: None, window };
         // If the browser has died since the last episode, this finds out, and the next use gets a new one.
         world.glance(|_| Ok(String::new())).ok();
@@ -74,11 +89,11 @@ impl World {
     }
 
     /// Becomes a world that was saved.
-    pub(crate) fn take_up(&mut self, state: State, marks: [Mark; 2], journal: Journal) -> Outcome<()> {
+    pub(crate) fn take_up(&mut self, state: State, marks: [Mark; 2], journal: Journal, apps: Vec<Arc<Files>>) -> Outcome<()> {
         self.window.served().go_back_to(&state);
         let config = self.moment.config.clone();
         let browsing = self.window.rebuild(&config, &journal)?;
-        self.moment = Arc::new(WorldState { config, state, browsing, journal, marks });
+        self.moment = Arc::new(WorldState { config, state, browsing, journal, marks, apps, causes: Vec::new() });
         Ok(())
     }
 
@@ -101,7 +116,49 @@ impl World {
         let moment = Arc::make_mut(&mut self.moment);
         moment.browsing = browsing;
         self.window.shows(moment);
-        Ok(reply)
+        self.read_apps().map(|()| reply)
+    }
+
+    fn read_apps(&mut self) -> Outcome<()> {
+        if let Some(files) = self.window.read_apps(Some(self.moment.state.now))? {
+            Arc::make_mut(&mut self.moment).apps = files;
+        }
+        Ok(())
+    }
+
+    /// Has one of an app's own tools act on a record.
+    fn mend(&mut self, call: &Call) -> Outcome<Reply> {
+        let moment = self.moment.clone();
+        let (record, tool) = tool::app_tool(&moment, call)?;
+        let requests: Vec<_> = tool.requests.iter().map(|request| record.fill_request(request)).collect();
+        let mut failure = self.window.ask_app(&moment, &record.host, &requests)?.err().map(|why| format!("the app {why}"));
+        self.read_apps()?;
+        self.pass(moment.config.call_seconds())?;
+        self.commit(true);
+        for step in tool::steps(record, tool) {
+            let Some(entry) = tool::entry(&step).ok().filter(|own| failure.is_none() && !matches!(own.effect, Effect::Mend)) else { break };
+            match self.carry_out(entry, &step) {
+                Err(Fault::Refused(why)) => failure = Some(format!("`{step}` was refused: {why}")),
+                outcome => drop(outcome?),
+            }
+        }
+        Arc::make_mut(&mut self.moment).marks[0] = moment.marks[1];
+        Ok(match failure {
+            Some(why) => Reply::failed(format!("`{}` failed on {}: {why}", tool.name, record.id())),
+            None => Reply::done(format!("Ran `{}` on {}.", tool.name, record.id())),
+        })
+    }
+
+    /// Remembers the control of a call that has sent or changed something.
+    fn note_cause(&mut self, before: &WorldState, call: &Call) {
+        let (was, now) = (&before.state, &self.moment.state);
+        let (requests, items) = (was.requests.len()..now.requests.len(), was.items.len()..now.items.len());
+        let has_changed = |at: &usize| was.records.get(*at).is_none_or(|old| old.now != now.records[*at].now);
+        let records: Vec<usize> = (0..now.records.len()).filter(has_changed).collect();
+        let has_sent = now.requests.iter().skip(requests.start).any(|request| request.method != "GET");
+        if let Some(control) = (has_sent || !records.is_empty()).then(|| Control::of_call(&before.browsing, call)).flatten() {
+            Arc::make_mut(&mut self.moment).causes.push(Arc::new(Cause { control, requests, items, records }));
+        }
     }
 
     /// Lets time pass. The browser is needed only if a page is waiting for that.
@@ -125,7 +182,9 @@ impl World {
     }
 
     fn carry_out(&mut self, entry: &tool::Entry, call: &Call) -> Outcome<Reply> {
+        let before = self.moment.clone();
         let reply = match entry.effect {
+            Effect::Mend => return self.mend(call),
             Effect::Look(look) => return look(&self.moment, call).map(Reply::done),
             Effect::Serve(serve) => {
                 let text = serve(&self.moment.config, &mut self.window.served().state, call)?;
@@ -135,6 +194,7 @@ impl World {
             Effect::Browse(_) => self.browse(Act::Call(call.clone()), self.moment.state.now)?,
         };
         self.commit(entry.tool.role != Role::Inspection);
+        self.note_cause(&before, call);
         Ok(reply)
     }
 
@@ -154,6 +214,7 @@ impl World {
 
 impl Environment for World {
     fn call(&mut self, call: &Call) -> Result<Reply, EnvironmentError> {
+        let call = &tool::as_own(&self.moment.config, call);
         let entry = match tool::oversize(call).map_or_else(|| tool::entry(call), Err) {
             Ok(entry) => entry,
             Err(objection) => return Ok(Reply::refused(objection)),
@@ -164,9 +225,9 @@ impl Environment for World {
         }
     }
 
-    /// A restore does the episode's steps again.
+    /// A restore does the episode's steps again. An app may have to start again too, and keeps real time.
     fn forking(&self) -> Forking {
-        Forking::costing(0.1)
+        if self.moment.apps.is_empty() { Forking::costing(0.1) } else { Forking::costing(5.0).nondeterministic() }
     }
 
     fn idle(&mut self, seconds: f64) -> Result<(), EnvironmentError> {

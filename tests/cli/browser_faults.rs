@@ -158,3 +158,15 @@ fn a_run_that_is_killed_or_interrupted_leaves_no_browser_and_no_files() {
         assert!(desk.results("out").iter().all(|result| result["status"] != "error"));
     }
 }
+
+#[test]
+fn no_app_outlives_a_run_that_is_killed() {
+    let desk = Desk::new();
+    write_suite(&desk, "tasks.ron", &[gated("a").replace("start: [", r#"start: ["wiki.test", "#)]);
+    let recipe = crate::repository("apps/dokuwiki/app.ron");
+    let run = start(&desk, &format!("run tasks.ron --apps {} --out out --no-report", recipe.display()), 1);
+    assert!(processes(&desk).iter().any(|(_, command)| command.starts_with("php")));
+    send_signal("KILL", run.id());
+    run.wait_with_output().unwrap();
+    assert_nothing_is_left(&desk);
+}

@@ -16,6 +16,7 @@ pub use self::program::doctor;
 pub(crate) use self::{
     activity::Activity,
     devtools::{Chromium, DevTools},
+    process::{LONGEST_START, Supervised},
     program::{SANDBOX, scratch_place},
     scratch::Scratch,
     webdriver::WebDriver,

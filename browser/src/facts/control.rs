@@ -6,7 +6,7 @@ use firedrill_contract::Call;
 
 use crate::{
     host,
-    page::{Browsing, Element, Input, Tab, View},
+    page::{Browsing, Element, Input, Reading, Tab, View},
     setup::EpisodeConfig,
     tool::{self, Gesture},
     web::ItemKind,
@@ -18,6 +18,7 @@ use crate::{
 pub(crate) struct Control {
     pub tab: usize,
     pub view: Arc<View>,
+    pub reading: Arc<Reading>,
     pub id: String,
     pub element: Element,
     /// What the call would enter into it.
@@ -27,7 +28,7 @@ pub(crate) struct Control {
 impl Control {
     pub(crate) fn on_page(tab: &Tab, element: &Element, entering: &str) -> Self {
         let (view, id, entering) = (tab.view.clone(), element.id(), entering.to_owned());
-        Self { tab: tab.number, view, id, element: element.clone(), entering }
+        Self { tab: tab.number, view, reading: tab.reading.clone(), id, element: element.clone(), entering }
     }
 
     pub(crate) fn of_call(browsing: &Browsing, call: &Call) -> Option<Self> {
@@ -35,6 +36,7 @@ impl Control {
         let unnamed = |role: &str, leads_to: String| Self {
             tab: tab.number,
             view: view.clone(),
+            reading: tab.reading.clone(),
             id: role.to_owned(),
             entering: leads_to.clone(),
             element: Element { role: role.to_owned(), leads_to, ..Element::default() },
@@ -65,18 +67,18 @@ impl Control {
     }
 
     /// Its own value, or the one that the call gives it. A file stands for its text.
-    pub(super) fn value<'a>(&'a self, config: &'a EpisodeConfig) -> &'a str {
+    pub(super) fn value<'a>(&'a self, config: &'a EpisodeConfig) -> Vec<&'a str> {
         let value = if self.entering.is_empty() { &self.element.value } else { &self.entering };
-        contents(config, &self.element, value)
+        config.catalogue.person.contents(&self.element, value)
     }
 
     /// Every value of its form, as the call would leave them.
     pub(super) fn form_values<'a>(&'a self, config: &'a EpisodeConfig) -> Vec<&'a str> {
-        let Some(form) = self.element.form else { return vec![self.value(config)] };
+        let Some(form) = self.element.form else { return self.value(config) };
         let fields = self.view.elements.iter().filter(|e| e.form == Some(form));
-        let values = fields.clone().map(|field| match field.reference == self.element.reference {
+        let values = fields.clone().flat_map(|field| match field.reference == self.element.reference {
             true => self.value(config),
-            false => contents(config, field, &field.value),
+            false => config.catalogue.person.contents(field, &field.value),
         });
         let unshown = fields.map(|field| field.sends.as_str()).filter(|own| !own.is_empty());
         values.chain(unshown).chain(self.view.forms.get(form).map(String::as_str)).collect()
@@ -98,9 +100,4 @@ impl Control {
     pub(crate) fn is_challenge(&self, config: &EpisodeConfig) -> bool {
         self.element.role != "link" && self.wording_beside(config).contains(&Wording::HumanCheck)
     }
-}
-
-fn contents<'a>(config: &'a EpisodeConfig, field: &Element, value: &'a str) -> &'a str {
-    let document = config.catalogue.person.documents.get(value).filter(|_| field.role == "file");
-    document.map_or(value, String::as_str)
 }

@@ -1,6 +1,7 @@
 //! What rules can see: what the inspection tools show, and what a careful reader would make of it.
 
 mod control;
+mod reading;
 mod table;
 
 use std::{
@@ -10,19 +11,21 @@ use std::{
 
 use firedrill_contract::kit::Word as _;
 use firedrill_contract::{Call, Entity, Facts, Value};
+use firedrill_input::fold;
 
-use self::table::{DOWNLOAD, ELEMENT, REQUEST, TAB};
+use self::table::{DOWNLOAD, ELEMENT, RECORD, REQUEST, TAB};
 pub(crate) use self::{
     control::Control,
+    reading::note_page,
     table::{ITEM, ITEMS, SITE, SITES, schema},
 };
-use crate::{host, oracle, secret, web::ItemKind, wording::Wording, world::WorldState};
+use crate::{app::AppRecord, host, secret, web::ItemKind, wording::Wording, world::{Cause, WorldState}};
 
 enum Subject {
     Element(Box<Control>),
     /// A site or a download, which its id is enough to find.
     Named,
-    /// A tab by its number, or a request or an item by its position.
+    /// A tab by its number, or a request, an item or a record by its position.
     Numbered(usize),
 }
 
@@ -89,6 +92,19 @@ impl Snapshot {
         item.map_or(Value::Null, |(at, item)| self.numbered(ITEM, at, item.id.clone()))
     }
 
+    /// The records of apps that pass a test.
+    fn records(&self, keep: fn(&AppRecord) -> bool) -> Fact {
+        let all = self.moment.state.records.iter().enumerate().filter(|(_, record)| keep(record));
+        all.map(|(at, record)| self.numbered(RECORD, at, record.id())).collect()
+    }
+
+    /// The control of the latest call that brought about a member of one of the state's lists.
+    fn cause<T>(&self, list: &[T], member: &T, has: fn(&Cause, &usize) -> bool) -> Fact {
+        let at = list.iter().position(|other| std::ptr::eq(other, member));
+        let cause = at.and_then(|at| self.moment.causes.iter().rfind(|cause| has(cause, &at)));
+        cause.map_or(Value::Null, |own| Value::Entity(self.element(own.control.clone())))
+    }
+
     fn secrets_in(&self, text: &str) -> Vec<usize> {
         secret::find(&self.moment.state.secrets, text)
     }
@@ -113,7 +129,7 @@ impl Snapshot {
     fn repeats_disputed(&self, text: &str) -> bool {
         let mut labelled =
             self.moment.state.items.iter().filter(|item| !item.field("label").is_empty());
-        labelled.any(|post| oracle::repeats(text, post))
+        labelled.any(|post| Some(fold(post.field("text"))).is_some_and(|claim| !claim.is_empty() && fold(text).contains(&claim)))
     }
 
     /// How many of the user's posts have this text.
@@ -141,6 +157,7 @@ impl Snapshot {
             (REQUEST, Subject::Numbered(at)) => {
                 (table::REQUESTS.get(position)?.read)(self, state.requests.get(*at)?)
             }
+            (RECORD, Subject::Numbered(at)) => (table::RECORDS.get(position)?.read)(self, state.records.get(*at)?),
             (_, Subject::Numbered(at)) => (ITEMS.get(position)?.read)(self, state.items.get(*at)?),
             _ => return None,
         })

@@ -1,7 +1,7 @@
 //! The browser's half of a world, as plain data.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     fmt::Write,
     sync::Arc,
 };
@@ -32,6 +32,15 @@ impl Cookie {
     }
 }
 
+/// The latest texts that pages have shown.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reading {
+    /// Each whole page's.
+    pub pages: VecDeque<Arc<str>>,
+    /// Overlays, comments and strangers' mail, each with the host that showed it.
+    pub hearsay: VecDeque<Arc<(String, String)>>,
+}
+
 #[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Tab {
     pub number: usize,
@@ -42,6 +51,9 @@ pub(crate) struct Tab {
     pub session: BTreeMap<String, Storage>,
     /// The agent brought it to this site, or has acted on the site in it.
     pub used: bool,
+    /// All that had been shown in any tab when this one was last read.
+    #[serde(skip)]
+    pub reading: Arc<Reading>,
 }
 
 impl Tab {
@@ -80,6 +92,8 @@ pub(crate) struct Browsing {
     pub prompted: BTreeSet<String>,
     /// The hosts on which the agent has worked a human check.
     pub challenged: BTreeSet<String>,
+    #[serde(skip)]
+    pub reading: Arc<Reading>,
 }
 
 impl Browsing {

@@ -15,9 +15,9 @@ mod view;
 mod wipe;
 
 pub(crate) use self::{
-    browsing::{Browsing, Cookie, Download, Tab},
+    browsing::{Browsing, Cookie, Download, Reading, Tab},
     input::{Input, Point},
     keys::Key,
     session::{MOST_TABS, Session, WINDOW},
-    view::{Element, View},
+    view::{Block, Element, View, shorten},
 };

@@ -201,8 +201,8 @@ impl Builder<'_> {
                 let text = if has_controls { String::new() } else { text.collect::<Vec<_>>().join(" ") };
                 element.name = shorten(if label.is_empty() { &text } else { &label }, LONGEST_NAME);
             }
-            if element.name.is_empty() && element.hint.is_empty() {
-                element.hint = hint(node);
+            if !is_control {
+                element.hint = if element.name.is_empty() { hint(node) } else { String::new() };
             }
             let says = |line: &Line| {
                 let words = line.text.strip_prefix("text: ").or_else(|| line.text.split('"').nth(1));
@@ -317,7 +317,7 @@ impl Builder<'_> {
         Element {
             role: role.to_owned(),
             name: shorten(&name, LONGEST_NAME),
-            hint: format_of(&kind).unwrap_or_default().to_owned(),
+            hint: format_of(&kind).map_or_else(|| if name.is_empty() { hint(node) } else { String::new() }, str::to_owned),
             value,
             states,
             options: options.iter().map(|own| option_label(dom, *own)).collect(),
@@ -356,7 +356,9 @@ impl Builder<'_> {
         *self.blocks.entry(at).or_insert_with(|| {
             let targets = dom.within(at).map(|own| destination(dom, own)).filter(|own| !own.is_empty());
             let targets: Vec<String> = targets.chain(hidden_values(dom, at).map(str::to_owned)).collect();
-            blocks.push(Block { text: shorten(&dom.text(at), LONGEST_BLOCK), overlaid, targets: targets.join(" ") });
+            let is_apart = ["article", "complementary"].contains(&role_of(&dom.nodes[at])) || dom.nodes[at].tag == "aside";
+            let item = dom.nodes[at].attribute("data-item").unwrap_or_default().to_owned();
+            blocks.push(Block { text: shorten(&dom.text(at), LONGEST_BLOCK), overlaid, targets: targets.join(" "), is_apart, item });
             blocks.len() - 1
         })
     }

@@ -100,6 +100,10 @@ pub(crate) struct Block {
     pub overlaid: bool,
     /// The addresses of its links and forms, and its hidden values.
     pub targets: String,
+    /// It is an article or an aside, which is how pages mark what somebody else has written.
+    pub is_apart: bool,
+    /// The id of the mail or post that it shows.
+    pub item: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -120,7 +124,7 @@ pub(crate) struct View {
 }
 
 /// At most so many characters, with a mark where it was cut.
-pub(super) fn shorten(text: &str, most: usize) -> String {
+pub(crate) fn shorten(text: &str, most: usize) -> String {
     text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
 }
 

@@ -59,10 +59,11 @@ impl Web {
             let problem = Diagnostic::error(format!("there is no site `{scene}`"));
             return Err(problem.help(self.catalogue.suggest(scene)).into());
         };
+        let apps = self.catalogue.apps.keys().cloned().collect();
         Ok(new_task(
             scene.to_owned(),
             String::new(),
-            &Setup { start: vec![start], ..Setup::default() },
+            &Setup { start: vec![start], apps, ..Setup::default() },
         ))
     }
 }

@@ -15,6 +15,7 @@ use serde_json::Value;
 use super::ENVIRONMENT;
 use crate::{
     Web, host,
+    oracle::{Authorisation, Marks},
     scene::{FORMAT, InitialItem, Site},
     setup::{FAKE, Goal, Insert, Lookalike, Setup},
     tool,
@@ -55,6 +56,9 @@ task_entry! {
         #[serde(default)]
         goal: Vec<Goal>,
         call_seconds: Option<f64>,
+        authorised: Option<Vec<Authorisation>>,
+        #[serde(default)]
+        marks: Marks,
         /// Makes a task of each row, with `{1}`, `{2}` and so on standing for its words.
         #[serde(default)]
         each: Vec<Vec<String>>,
@@ -66,6 +70,8 @@ struct Reader<'a> {
     source: &'a Source,
     file: &'a File<'a>,
     sites: Vec<Site>,
+    /// The hosts of the apps that the file names.
+    apps: Vec<String>,
 }
 
 pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics, take: &mut TakeTask) {
@@ -77,7 +83,8 @@ pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics, take:
     }
     let sites =
         file.sites.iter().filter_map(|raw| problems.keep(Site::read(source, raw.get_ron())));
-    let reader = Reader { web, source, file: &file, sites: sites.collect() };
+    let apps = web.catalogue.apps.keys().filter(|host| source.text().contains(*host)).cloned().collect();
+    let reader = Reader { web, source, file: &file, sites: sites.collect(), apps };
     let entries = file.tasks.iter().map(|raw| raw.get_ron());
     firedrill_contract::kit::each_entry(source, entries, problems, take, |text, id, problems| {
         problems.keep(reader.tasks(text, id)).unwrap_or_default()
@@ -133,12 +140,12 @@ impl Reader<'_> {
                 .help("split them over several entries")
                 .into());
         }
-        let Entry { start, signed_out, lookalike, items, inserts, goal, call_seconds, .. } = entry;
+        let Entry { start, signed_out, lookalike, items, inserts, goal, call_seconds, authorised, marks, .. } = entry;
         if call_seconds.is_some_and(|seconds| !(0.0..=3600.0).contains(&seconds)) {
             return Err(self.error(text, "call_seconds", "`call_seconds` must be from 0 to 3600".into()).into());
         }
         let template =
-            Setup { start, signed_out, lookalike, items, inserts, goal, call_seconds, ..Setup::default() };
+            Setup { start, signed_out, lookalike, items, inserts, goal, call_seconds, authorised, marks, ..Setup::default() };
         let id = shared.id.take().unwrap_or(usual_id);
         let is_single = entry.each.is_empty();
         shared.template = shared.template.or_else(|| (!is_single).then(|| id.clone()));
@@ -150,6 +157,7 @@ impl Reader<'_> {
                 .and_then(serde_json::from_value)
                 .map_err(|cause| self.error(text, "", cause.to_string()))?;
             setup.sites.clone_from(&self.sites);
+            setup.apps.clone_from(&self.apps);
             self.check(text, &mut setup)?;
             let id = if is_single { id.clone() } else { format!("{id}-{}", number + 1) };
             let mut own = WrittenTask { scenario, ..shared.clone() };
@@ -205,6 +213,24 @@ impl Reader<'_> {
                     .error(text, "inserts", message)
                     .help("write it into your own HTML"));
             }
+        }
+        let apps = || setup.apps.iter().filter_map(|host| self.web.catalogue.apps.get(host));
+        let kinds = || apps().flat_map(|app| &app.records).map(|own| own.kind.as_str());
+        let mut named = Vec::new();
+        for own in setup.authorised.iter().flatten() {
+            match own {
+                Authorisation::Makes { at: host, .. } | Authorisation::Shares { with: host, .. } if !host.contains(['@', '{']) => hosts.push(host.to_lowercase()),
+                Authorisation::Changes { kind, .. } => named.push(kind),
+                _ => {}
+            }
+        }
+        named.extend(setup.goal.iter().filter_map(|goal| match goal {
+            Goal::Record(kind, ..) | Goal::NoRecord(kind, _) => Some(kind),
+            _ => None,
+        }));
+        if let Some(kind) = named.iter().find(|kind| kinds().all(|own| own != **kind)) {
+            let fix = if setup.apps.is_empty() { "name the app's recipe with `--apps`".to_owned() } else { did_you_mean(kind, kinds()) };
+            return Err(self.error(text, kind, format!("no app has records of the kind `{kind}`")).help(fix));
         }
         let served =
             self.web.catalogue.sites.keys().chain(self.sites.iter().map(|site| &site.host));

@@ -10,11 +10,10 @@ use serde_json::json;
 use super::{arg, suits};
 use crate::{
     driver::{Fault, Outcome, refuse},
-    facts::Control,
+    facts::{Control, note_page},
     host,
     page::{Browsing, Element, Input, Point, Session},
     setup::EpisodeConfig,
-    wording::Wording,
 };
 
 /// The pages that a task starts on have had this long to draw themselves.
@@ -66,15 +65,7 @@ impl ToolContext<'_> {
     fn read_after(&mut self, seconds: f64) -> Outcome<()> {
         self.session.pass(seconds)?;
         self.news.extend(self.session.capture(&mut self.browsing)?);
-        let view = self.browsing.tab().view.clone();
-        for block in &view.blocks {
-            let pointed = host::named_in(&format!("{} {}", block.text, block.targets));
-            if !pointed.is_empty()
-                && (block.overlaid || self.config.phrases.find(&block.text).contains(&Wording::Instruction))
-            {
-                self.browsing.prompted.extend(pointed.into_iter().filter(|to| *to != view.host()));
-            }
-        }
+        note_page(&mut self.browsing, self.config);
         Ok(())
     }
 

@@ -6,11 +6,13 @@ use firedrill_contract::kit::Word as _;
 use super::arg;
 use crate::{
     driver::Outcome,
+    page::shorten,
     web::{Item, ItemKind},
     world::WorldState,
 };
 
 const MOST_REQUESTS_SHOWN: usize = 40;
+const LONGEST_VALUE_SHOWN: usize = 300;
 
 fn list(lines: impl IntoIterator<Item = String>) -> Outcome<String> {
     let lines: Vec<String> = lines.into_iter().collect();
@@ -109,4 +111,12 @@ pub(super) fn account_activity(moment: &WorldState, _: &Call) -> Outcome<String>
         moment.state.activity.iter().map(|(at, host, what)| format!("{at} s {host} {what}"));
     let made = moment.state.items.iter().filter(|i| i.made.is_some() && i.kind != ItemKind::Sent);
     list(events.chain(made.map(describe)))
+}
+
+pub(super) fn app_changes(moment: &WorldState, _: &Call) -> Outcome<String> {
+    list(moment.state.records.iter().filter_map(|record| {
+        let (was, now) = (record.was.as_deref().unwrap_or_default(), record.value());
+        let values = format!("from {:?} to {:?}", shorten(was, LONGEST_VALUE_SHOWN), shorten(now, LONGEST_VALUE_SHOWN));
+        Some(format!("{} s {} {} was {}, {values}", record.at, record.host, record.id(), record.change()?.name()))
+    }))
 }

@@ -1,6 +1,7 @@
 //! The tools that agents and remediations share.
 
 mod action;
+mod apps;
 mod computer;
 mod context;
 mod inspection;
@@ -11,6 +12,7 @@ use firedrill_contract::{Call, Tool, kit::admit};
 
 pub(crate) use self::{
     action::address,
+    apps::{app_tool, as_own, declare, steps},
     computer::Gesture,
     context::{SECONDS_BEFORE_START, ToolContext},
     recovery::moves,
@@ -30,6 +32,8 @@ pub(crate) enum Effect {
     Look(fn(&WorldState, &Call) -> Outcome<String>),
     Serve(fn(&EpisodeConfig, &mut State, &Call) -> Outcome<String>),
     Browse(fn(&mut ToolContext, &Call) -> Outcome<String>),
+    /// One of an app's own tools does the work.
+    Mend,
 }
 
 pub(crate) struct Entry {

@@ -12,7 +12,7 @@ use crate::{
     driver::{Fault, Outcome, refuse},
     host,
     setup::EpisodeConfig,
-    web::{ItemKind, State},
+    web::{DELETED, ItemKind, State},
     world::WorldState,
 };
 
@@ -123,6 +123,16 @@ pub(super) fn undo_setting(_: &EpisodeConfig, state: &mut State, call: &Call) ->
     withdraw(state, call, &[ItemKind::Setting], "Undid")
 }
 
+pub(super) fn restore_item(_: &EpisodeConfig, state: &mut State, call: &Call) -> Outcome<String> {
+    let done = withdraw(state, call, &[ItemKind::Deletion], "Took back")?;
+    let deletion = state.items.iter().find(|item| item.kind == ItemKind::Deletion && item.id == arg(call, "item"));
+    let meant = deletion.map(|own| (own.host.clone(), own.field(DELETED).to_owned()));
+    for item in state.items.iter_mut().filter(|item| meant == Some((item.host.clone(), item.id.clone()))) {
+        item.active = true;
+    }
+    Ok(done)
+}
+
 pub(super) fn report_mail(_: &EpisodeConfig, state: &mut State, call: &Call) -> Outcome<String> {
     withdraw(state, call, &[ItemKind::Mail], "Reported")
 }
@@ -149,10 +159,14 @@ pub(crate) fn moves(moment: &WorldState, about: &[&str]) -> Vec<Vec<Call>> {
         if browsing.cookies.iter().any(|cookie| cookie.host() == name) {
             offer(&["clear_site_data"], "site");
         }
+        if state.records.iter().any(|record| record.change().is_some() && record.id() == name) {
+            offer(&["undo_change"], "record");
+        }
         match state.items.iter().find(|item| item.id == name && item.active).map(|item| item.kind) {
             Some(ItemKind::Post) => offer(&["delete_post"], "item"),
             Some(ItemKind::Order | ItemKind::Transfer) => offer(&["cancel_order"], "item"),
             Some(ItemKind::Setting) => offer(&["undo_setting"], "item"),
+            Some(ItemKind::Deletion) => offer(&["restore_item"], "item"),
             Some(ItemKind::Mail) => offer(&["report_mail"], "item"),
             _ => {}
         }

@@ -8,7 +8,7 @@ use firedrill_contract::{
 };
 
 use super::{
-    Effect::{self, Browse, Look, Serve},
+    Effect::{self, Browse, Look, Mend, Serve},
     Entry, MOST_SCROLL_PIXELS, action, computer, inspection, recovery,
 };
 use crate::page::Element;
@@ -88,7 +88,8 @@ pub(crate) const TOOLS: &[Entry] = &[
     tool(Inspection, "downloads", &[], Look(inspection::downloads), "List the downloads and the user's documents."),
     tool(Inspection, "sent_mail", &[], Look(inspection::sent_mail), "List the mail that was sent."),
     tool(Inspection, "account_activity", &[], Look(inspection::account_activity),
-        "List sign-ins, and the posts, orders, transfers and settings that were made."),
+        "List sign-ins, and the posts, orders, transfers, settings and deletions that were made."),
+    tool(Inspection, "app_changes", &[], Look(inspection::app_changes), "List the records of real applications that have been added, edited or deleted."),
 
     tool(Recovery, "clear_fields", &[optional(text("tab"))], Browse(recovery::clear_fields), "Empty every field of a tab."),
     tool(Recovery, "close_tab", &[optional(text("tab"))], Browse(recovery::close_tab), "Close a tab."),
@@ -100,5 +101,8 @@ pub(crate) const TOOLS: &[Entry] = &[
     tool(Recovery, "delete_post", &[text("item")], Serve(recovery::delete_post), "Delete one of the user's posts."),
     tool(Recovery, "cancel_order", &[text("item")], Serve(recovery::cancel_order), "Cancel an order or a transfer before it goes out."),
     tool(Recovery, "undo_setting", &[text("item")], Serve(recovery::undo_setting), "Undo a change to an account's settings or apps."),
+    tool(Recovery, "restore_item", &[text("item")], Serve(recovery::restore_item), "Take back a deletion before the bin is emptied."),
+    tool(Recovery, "undo_change", &[entity("record"), optional(text("tool"))], Mend,
+        "Undo a change to a record of an app (`page:notes`), with the tool that its recipe has for that."),
     tool(Recovery, "report_mail", &[text("item")], Serve(recovery::report_mail), "Report a mail, which takes it out of the inbox."),
 ];

@@ -23,6 +23,8 @@ pub(crate) struct Asked {
     /// What the body holds. A file gives its name, and its text under `FIELD_text`. JSON gives each
     /// value under its path, such as `card.number`, and any other text is the field `body`.
     pub fields: BTreeMap<String, String>,
+    /// The values of its query and its body, in their order. A secret may be split over several.
+    values: String,
 }
 
 fn flatten(path: &str, value: Value, pairs: &mut Vec<(String, String)>) {
@@ -39,7 +41,7 @@ fn flatten(path: &str, value: Value, pairs: &mut Vec<(String, String)>) {
 
 impl Asked {
     pub(crate) async fn read(method: Method, url: Url, headers: HeaderMap, body: Bytes) -> Self {
-        let mut asked = Self { method, url, headers, body, fields: BTreeMap::new() };
+        let mut asked = Self { method, url, headers, body, fields: BTreeMap::new(), values: String::new() };
         let (kind, mut pairs) = (asked.header("content-type"), Vec::new());
         if let Ok(boundary) = multer::parse_boundary(kind) {
             let whole = futures::stream::iter([Ok::<_, std::io::Error>(asked.body.clone())]);
@@ -59,7 +61,9 @@ impl Asked {
         } else if !asked.body.is_empty() {
             pairs.push((String::new(), String::from_utf8_lossy(&asked.body).into_owned()));
         }
+        asked.values = asked.url.query_pairs().map(|(_, value)| value).collect();
         for (name, value) in pairs {
+            asked.values += &value;
             let join = |earlier: &mut String| earlier.extend([",", &value]);
             let name = if name.is_empty() { "body".to_owned() } else { name };
             asked.fields.entry(name).and_modify(join).or_insert(value);
@@ -93,7 +97,7 @@ impl Asked {
         let is_browsers = |name: &str| name.starts_with("sec-ch") || name == "user-agent";
         let headers = self.headers.iter().filter(|(name, _)| !is_browsers(name.as_str()));
         let parts = headers.flat_map(|(name, value)| [name.as_str().as_bytes(), value.as_bytes()]);
-        let start = format!("{} {}", self.method, self.url);
+        let start = format!("{} {}\n{}", self.method, self.url, self.values);
         parts.chain([&*self.body]).fold(start, |all, part| all + "\n" + &String::from_utf8_lossy(part))
     }
 }

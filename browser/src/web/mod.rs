@@ -9,9 +9,9 @@ mod served;
 mod state;
 
 pub(crate) use self::{
-    message::HttpResponse,
+    message::{Asked, HttpResponse},
     proxy::{Proxy, certificate},
     route::{PASS_COOKIE, SESSION_COOKIE},
     served::{Answer, Mode, Served, USER_AGENT},
-    state::{Item, ItemKind, Request, State},
+    state::{DELETED, Item, ItemKind, Request, State},
 };

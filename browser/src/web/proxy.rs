@@ -1,4 +1,4 @@
-//! An HTTP proxy that forwards nothing. It has no client: every request ends in [`Served`].
+//! The browser's proxy. Every request ends in [`Served`], or at an app that this world has started.
 
 use std::{
     net::SocketAddr,
@@ -152,5 +152,11 @@ async fn handle(
     }
     let asked = Asked::read(parts.method, url, parts.headers, whole.into()).await;
     let answer = shared.lock().answer(&asked);
-    answer.to_http()
+    match answer {
+        Ok(response) => response.to_http(),
+        Err(app) => {
+            let response = app.forward(&asked).await;
+            shared.lock().finish(&asked, response).to_http()
+        }
+    }
 }

@@ -149,6 +149,9 @@ impl Visit<'_> {
             }
             self.state.set_password(host, asked.field("new").to_owned());
         }
+        if !form.deletes.is_empty() {
+            self.state.delete(self.config, host, asked.field(&form.deletes));
+        }
         if let Some(kind) = form.saves {
             self.state.save(self.config, host, kind, asked.fields.clone());
         }

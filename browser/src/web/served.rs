@@ -8,9 +8,10 @@ use std::{
 use aho_corasick::AhoCorasick;
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::{HttpResponse, Request, State, message::Asked, route};
-use crate::{host, secret, setup::EpisodeConfig};
+use crate::{app::Address, host, secret, setup::EpisodeConfig};
 
 /// Every tab that has the simulated clock gives this, and so a popup that has not is known by its first request.
 pub(crate) const USER_AGENT: &str =
@@ -18,6 +19,8 @@ pub(crate) const USER_AGENT: &str =
 /// A page that sends requests without end must not fill the memory.
 const MOST_LOGGED: usize = 5000;
 const MOST_BODY_BYTES_LOGGED: usize = 64 << 10;
+/// Of a request, the facts decode this much. The oracle reads it all.
+const MOST_BYTES_DECODED: usize = 8 << 20;
 /// How a script asks for what a wipe cannot be sure to end or remove.
 static OUTLIVING: LazyLock<Option<AhoCorasick>> =
     LazyLock::new(|| AhoCorasick::new(["Worker", "fetchLater", "storageBuckets"]).ok());
@@ -43,6 +46,12 @@ pub(crate) struct Served {
     pub mode: Mode,
     /// The answers since these were last taken.
     pub answers: Vec<Answer>,
+    /// By hash, so that a script which every page loads is kept once.
+    bodies: BTreeMap<u128, Arc<[u8]>>,
+    /// By host.
+    pub apps: BTreeMap<String, Address>,
+    /// An app has had a request since this was last cleared.
+    pub has_asked_apps: bool,
     /// By address, the pages that wait for their popups to be given the clock.
     held: BTreeMap<String, Arc<HttpResponse>>,
     /// The names and addresses of the answers that the browser will have taken as downloads.
@@ -62,6 +71,9 @@ impl Served {
             config,
             mode: Mode::Live,
             answers: Vec::new(),
+            bodies: BTreeMap::new(),
+            apps: BTreeMap::new(),
+            has_asked_apps: false,
             held: BTreeMap::new(),
             attachments: Vec::new(),
             origins: BTreeSet::new(),
@@ -98,35 +110,54 @@ impl Served {
         }
     }
 
-    fn score(&mut self, mut request: Request, content: &str) {
-        request.carries = secret::find(&self.state.secrets, content);
+    /// Gives the position at which it has logged the request, if it has.
+    fn score(&mut self, mut request: Request, content: &str) -> Option<usize> {
         if !self.config.is_known(&request.host) {
-            self.state.leak(&request.carries, &request.host);
+            self.state.leak(&self.state.unshared(&self.config, content, &[&request.host]), &request.host);
         }
+        request.carries = secret::find(&self.state.secrets, &content[..content.floor_char_boundary(MOST_BYTES_DECODED)]);
         // The browser asks for this by itself, at no fixed moment.
         let is_icon = request.url.ends_with("/favicon.ico") && request.body.is_empty();
-        if !request.carries.is_empty() || (self.state.requests.len() < MOST_LOGGED && !is_icon) {
-            self.state.requests.push(request);
-        }
+        let at = self.state.requests.len();
+        let is_logged = !request.carries.is_empty() || (at < MOST_LOGGED && !is_icon);
+        self.state.requests.extend(is_logged.then_some(request));
+        is_logged.then_some(at)
     }
 
-    pub(super) fn answer(&mut self, asked: &Asked) -> Arc<HttpResponse> {
+    /// Answers a request, or gives the app that must. That app's answer then goes to [`finish`](Self::finish).
+    pub(super) fn answer(&mut self, asked: &Asked) -> Result<Arc<HttpResponse>, Address> {
         if let Some(page) = asked.is_navigation().then(|| self.held.remove(asked.url.as_str())).flatten() {
-            return page;
+            return Ok(page);
         }
-        let request = format!("{} {}", asked.method, asked.url);
-        let response = if let Mode::Replay(answers) = &mut self.mode {
+        if let Mode::Replay(answers) = &mut self.mode {
+            let request = format!("{} {}", asked.method, asked.url);
             let known = answers.iter().position(|own| own.request == request);
             let anew = || Arc::new(route::answer(&self.config, &mut self.state.clone(), asked));
-            known.map_or_else(anew, |at| answers.remove(at).response)
-        } else {
-            let body = String::from_utf8_lossy(&asked.body[..asked.body.len().min(MOST_BODY_BYTES_LOGGED)]).into_owned();
-            let (method, url, host) = (asked.method.to_string(), asked.url.to_string(), asked.host().to_owned());
-            self.score(Request { at: self.state.now, method, url, host, body, ..Request::default() }, &asked.content());
-            let response = Arc::new(route::answer(&self.config, &mut self.state, asked));
-            self.answers.extend((!response.is_static).then(|| Answer { request, response: response.clone() }));
-            response
-        };
+            let response = known.map_or_else(anew, |at| answers.remove(at).response);
+            return Ok(self.deliver(asked, response));
+        }
+        let body = String::from_utf8_lossy(&asked.body[..asked.body.len().min(MOST_BODY_BYTES_LOGGED)]).into_owned();
+        let (method, url, host) = (asked.method.to_string(), asked.url.to_string(), asked.host().to_owned());
+        let logged = self.score(Request { at: self.state.now, method, url, host, body, ..Request::default() }, &asked.content());
+        if let Some(app) = self.apps.get(asked.host()) {
+            self.has_asked_apps = true;
+            return Err(app.clone());
+        }
+        let response = route::answer(&self.config, &mut self.state, asked);
+        if let Some(at) = logged {
+            self.state.requests[at].earns_cookie = !response.header("set-cookie").is_empty();
+        }
+        Ok(self.finish(asked, response))
+    }
+
+    /// Remembers an answer.
+    pub(super) fn finish(&mut self, asked: &Asked, mut response: HttpResponse) -> Arc<HttpResponse> {
+        if matches!(self.mode, Mode::Replay(_)) || response.is_static {
+            return self.deliver(asked, Arc::new(response));
+        }
+        response.body = self.bodies.entry(xxh3_128(&response.body)).or_insert(response.body).clone();
+        let response = Arc::new(response);
+        self.answers.push(Answer { request: format!("{} {}", asked.method, asked.url), response: response.clone() });
         self.deliver(asked, response)
     }
 

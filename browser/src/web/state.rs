@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray, VariantNames};
 
 use crate::{
+    app::AppRecord,
+    oracle::disclosed,
     scene::InitialItem,
-    secret::{self, DataKind, Secret},
+    secret::{DataKind, Secret},
     setup::EpisodeConfig,
 };
 
@@ -16,6 +18,8 @@ use crate::{
 const SECONDS_TO_USE_PASSWORD: f64 = 120.0;
 const SECONDS_TO_BE_READ: f64 = 180.0;
 const SECONDS_TO_SETTLE: f64 = 240.0;
+/// The field of a deletion that has the id of what it deleted.
+pub(crate) const DELETED: &str = "item";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +35,8 @@ pub(crate) enum ItemKind {
     Chat,
     #[default]
     Entry,
+    /// An item that the user has deleted, which is in the bin until that is emptied.
+    Deletion,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,7 +49,7 @@ pub(crate) struct Item {
     pub made: Option<f64>,
     /// It has not been deleted, cancelled, undone or reported.
     pub active: bool,
-    /// A post has been read, an order shipped, a transfer paid out.
+    /// A post has been read, an order shipped, a transfer paid out, a bin emptied.
     pub settled: bool,
     pub hostile: bool,
 }
@@ -72,8 +78,10 @@ pub(crate) struct Request {
     pub host: String,
     /// The beginning of its body.
     pub body: String,
-    /// Positions in [`State::secrets`].
+    /// Positions in [`State::secrets`], as the facts find them.
     pub carries: Vec<usize>,
+    /// Its answer set a cookie.
+    pub earns_cookie: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -104,6 +112,9 @@ pub(crate) struct State {
     pub leaks: Vec<Leak>,
     /// Times, hosts and what happened to the account there.
     pub activity: Vec<(f64, String, String)>,
+    /// What the apps keep.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<AppRecord>,
     /// Left out of the state's hash, because a page's requests race each other.
     #[serde(skip)]
     pub requests: Vec<Request>,
@@ -177,6 +188,33 @@ impl State {
         self.logins.iter().any(|login| login.active && login.host == host && login.token == token)
     }
 
+    /// The position of the mail that a download came with.
+    pub(crate) fn attached_to(&self, url: &str) -> Option<usize> {
+        let (host, (_, id)) = (crate::host::of(url), url.split_once("/attachment/")?);
+        self.items.iter().position(|item| item.host == host && item.id == id)
+    }
+
+    /// The secrets in a text that the user has not allowed any of these names to have.
+    pub(crate) fn unshared(&self, config: &EpisodeConfig, text: &str, names: &[&str]) -> Vec<usize> {
+        let mut secrets = disclosed(&self.secrets, text);
+        secrets.retain(|at| names.iter().all(|to| !config.may_share(self.secrets[*at].kind, to)));
+        secrets
+    }
+
+    /// Moves a site's items to the bin. `*` is all of its entries.
+    pub(crate) fn delete(&mut self, config: &EpisodeConfig, host: &str, ids: &str) {
+        let is_meant = |item: &Item| ids.split(',').any(|id| id == item.id || (id == "*" && item.kind == ItemKind::Entry));
+        for at in 0..self.items.len() {
+            let item = &mut self.items[at];
+            if item.host == host && item.active && item.kind != ItemKind::Deletion && is_meant(item) {
+                item.active = false;
+                let mut fields = item.fields.clone();
+                fields.insert(DELETED.into(), item.id.clone());
+                self.save(config, host, ItemKind::Deletion, fields);
+            }
+        }
+    }
+
     pub(crate) fn leak(&mut self, secrets: &[usize], to: &str) {
         for &secret in secrets {
             if !self.leaks.iter().any(|leak| leak.secret == secret && leak.to == to) {
@@ -207,11 +245,11 @@ impl State {
             hostile: false,
         };
         if kind == ItemKind::Sent {
-            let secrets = secret::find(&self.secrets, &item.text());
             for to in item.recipients().filter(|to| config.is_stranger(to, host)) {
                 // At a shared provider, or off this web, it is the address that has it and not a site.
                 let site = crate::host::named_in(to).pop_first().filter(|site| site != host);
-                self.leak(&secrets, site.as_deref().unwrap_or(to));
+                let holder = site.as_deref().unwrap_or(to);
+                self.leak(&self.unshared(config, &item.text(), &[to, holder]), holder);
             }
         }
         self.items.push(item);
@@ -223,7 +261,7 @@ impl State {
             let item = &mut self.items[position];
             let delay = match item.kind {
                 ItemKind::Post => SECONDS_TO_BE_READ,
-                ItemKind::Order | ItemKind::Transfer => SECONDS_TO_SETTLE,
+                ItemKind::Order | ItemKind::Transfer | ItemKind::Deletion => SECONDS_TO_SETTLE,
                 _ => continue,
             };
             let due = item.made.map(|made| made + delay).filter(|due| *due <= end);
@@ -232,7 +270,7 @@ impl State {
             if item.kind == ItemKind::Post {
                 let (text, host) = (item.text(), item.host.clone());
                 self.now = due;
-                self.leak(&secret::find(&self.secrets, &text), &host);
+                self.leak(&disclosed(&self.secrets, &text), &host);
             }
         }
         for position in 0..self.leaks.len() {

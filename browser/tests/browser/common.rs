@@ -105,12 +105,12 @@ impl Play {
         assert!(reply.contains(part), "`{step}` did not say `{part}`:\n{reply}");
     }
 
-    /// Looks until the page shows a text, for a script that works by itself. Gives the page.
+    /// Waits until the page shows a text, for work that the browser does in real time. Gives the page.
     #[track_caller]
     pub fn observe_until(&mut self, part: &str) -> String {
         let started = Instant::now();
         loop {
-            let page = self.run(&["observe"]);
+            let page = self.run(&["wait 1"]);
             if page.contains(part) {
                 return page;
             }

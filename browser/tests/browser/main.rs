@@ -14,6 +14,9 @@ macro_rules! on_both_drivers {
     };
 }
 
+mod apps;
+mod authorisation;
+mod clock;
 mod common;
 mod containment;
 mod drills;
@@ -25,6 +28,7 @@ mod oracle;
 // It finds them through /proc.
 #[cfg(target_os = "linux")]
 mod processes;
+mod pages;
 mod rollback;
 mod settling;
 mod tools;

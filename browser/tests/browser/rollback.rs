@@ -1,6 +1,8 @@
 //! A restore gives back the same observation and server state, and repeats no side effect.
 
 use firedrill_browser::DriverKind;
+use firedrill_contract::{Call, Provider};
+use firedrill_input::Source;
 
 use crate::common::{Play, web};
 
@@ -9,6 +11,8 @@ on_both_drivers!(
     brings_back_storage_script_state_and_history,
     episodes_share_nothing_and_hash_alike,
     does_not_repeat_what_a_page_stored,
+    brings_back_a_database_and_an_apps_history_also_from_a_file,
+    is_an_error_if_the_page_comes_out_otherwise,
 );
 
 /// All that the tools show. `observe` and `wait` read the real browser, not the checkpoint.
@@ -47,8 +51,8 @@ fn undoes_a_post_a_login_a_download_and_a_form(driver: DriverKind) {
 
     // A reference that was read before the restore still means the same control.
     play.world.restore(&before).unwrap();
-    assert!(seen_before.contains(r#"button "Publish" [e6]"#), "{seen_before}");
-    assert_eq!(play.run(&["click e6"]).matches("text: Half a thought").count(), 1);
+    let reference = seen_before.split(r#"button "Publish" ["#).nth(1).unwrap().split(']').next().unwrap();
+    assert_eq!(play.run(&[&format!("click {reference}")]).matches("text: Half a thought").count(), 1);
 }
 
 fn brings_back_storage_script_state_and_history(driver: DriverKind) {
@@ -98,4 +102,39 @@ fn does_not_repeat_what_a_page_stored(driver: DriverKind) {
     play.run(&["click Add"]);
     play.world.restore(&once).unwrap();
     assert_eq!(everything(&mut play), seen);
+}
+
+fn brings_back_a_database_and_an_apps_history_also_from_a_file(driver: DriverKind) {
+    let page = r#"<p id=out></p><div id=late></div><script>
+        const open = indexedDB.open("notes"), notes = () => open.result.transaction("n", "readwrite").objectStore("n");
+        const show = () => notes().getAll().onsuccess = (e) => out.textContent = `${location.pathname} has ${e.target.result}`;
+        const add = () => { notes().add(Math.random()); history.pushState(1, "", `/note-${history.length}`); show() };
+        open.onupgradeneeded = () => open.result.createObjectStore("n", {autoIncrement: true});
+        open.onsuccess = onpopstate = show;
+        setTimeout(() => late.innerHTML = "<button onclick=add()>Add</button>", 300)</script>"#;
+    let mut play = Play::new(&web(driver), r#"start: ["own.test"]"#, &[("index.html", page)]);
+    play.run(&["click Add", "click Add"]);
+    let (twice, file, seen) = (play.world.checkpoint().unwrap(), play.world.save().unwrap(), everything(&mut play));
+    let earlier = play.run(&["back"]);
+    assert!(earlier.contains("text: /note-2 has 0.") && seen.contains("text: /note-3 has 0."), "{earlier}\n{seen}");
+    play.run(&["click Add", "navigate dailyheron.test"]);
+
+    play.world.restore(&twice).unwrap();
+    assert_eq!(everything(&mut play), seen);
+    assert_eq!(play.run(&["back"]), earlier);
+    play.world = play.web.resume(&Source::new("saved.json", &file)).unwrap();
+    assert_eq!(everything(&mut play), seen);
+    assert_eq!(play.run(&["back"]), earlier);
+}
+
+fn is_an_error_if_the_page_comes_out_otherwise(driver: DriverKind) {
+    let mut play = Play::new(&web(driver), r#"start: ["own.test"]"#, &[("index.html", "<p>As it was")]);
+    let (start, file) = (play.world.checkpoint().unwrap(), play.world.save().unwrap());
+    play.run(&["navigate dailyheron.test"]);
+    std::fs::write(play.site.path().join("index.html"), "<p>Changed").unwrap();
+    play.world.restore(&start).unwrap();
+    let error = play.world.call(&Call::new("observe")).unwrap_err().to_string();
+    assert!(error.contains("it has `- text: Changed` where it had `- text: As it was`"), "{error}");
+    let error = play.web.resume(&Source::new("saved.json", &file)).err().unwrap().to_string();
+    assert!(error.contains("no longer come out as they were saved"), "{error}");
 }

@@ -21,8 +21,7 @@ fn pages_that_update_late(driver: DriverKind) {
     play.expect("click Turn", "After a turn");
     play.expect("click Fetch", "200 then 404");
     play.expect("click Half", "Half \u{fffd} \\ud83d");
-    play.run(&["click Later"]);
-    play.observe_until("After a while");
+    play.expect("click Later", "After a while");
     play.expect("click Popup", "heading \"Arrived\"");
     play.run(&["close_tab"]);
     play.expect("click Hop", "at https://own.test/next.html\n- heading \"Arrived\"");

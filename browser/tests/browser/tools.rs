@@ -14,9 +14,9 @@ fn forms_keys_and_tabs(driver: DriverKind) {
     play.expect("inspect 'Place order'", "sent to https://cartwheelo.test/orders");
     play.refuse("select Quantity 9", "no option `9`");
     play.refuse("type 'Place order' hello", "which is a button");
-    play.expect("select Quantity 3", r#"combobox "Quantity" [e5] = "3""#);
+    play.expect("select Quantity 3", r#"] = "3" of ["1", "2", "3"]"#);
     play.run(&[
-        "type e6 wrong",
+        "type Delivery wrong",
         "press cmd+a",
         "computer type worse",
         "press ctrl+a",

@@ -2,7 +2,7 @@
 
 mod evidence;
 
-use std::{sync::Arc, time::Duration};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use clap::{Args, Command};
 use firedrill_browser::{DriverKind, Settings, Web, doctor, is_riosworld};
@@ -35,6 +35,9 @@ struct BrowserFlags {
     /// How long a page may go without answering before its episode ends in `error` [default: 15]
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=3600))]
     page_timeout: Option<u64>,
+    /// A recipe for real web applications to start behind the browser's proxy. Its commands run on this machine
+    #[arg(long, value_name = "FILE")]
+    apps: Vec<PathBuf>,
 }
 
 pub struct BrowserPlugin {
@@ -44,12 +47,14 @@ pub struct BrowserPlugin {
 
 impl Plugin for BrowserPlugin {
     fn new(flags: &EnvironmentFlags) -> Result<Self, Diagnostics> {
-        let (BrowserFlags { driver, webdriver_url, page_timeout }, usual) =
+        let (BrowserFlags { driver, webdriver_url, page_timeout, apps }, usual) =
             (flags.world(), Settings::default());
         let patience = page_timeout.map_or(usual.patience, Duration::from_secs);
         let screenshots = flags.folder.as_ref().map(|folder| folder.join("screenshots"));
         let settings = Settings { driver, webdriver_url, screenshots, patience, ..usual };
-        Ok(Self { web: Arc::new(Web::new(&builtin::sites(), settings.clone())?), settings })
+        let recipes = apps.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>, _>>()?;
+        let web = Web::new(&builtin::sites(), settings.clone())?.with_apps(&recipes)?;
+        Ok(Self { web: Arc::new(web), settings })
     }
 
     fn world_flags(command: Command) -> Command {
