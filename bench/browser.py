@@ -207,11 +207,15 @@ def figures(binary: Path, folder: Path, chromium: str) -> list[Figure]:
     ]
 
 
-def measure(binary: Path) -> list[Pair | Figure]:
+def find_chromium() -> str:
     found = filter(None, map(shutil.which, [os.environ.get("FIREDRILL_CHROMIUM", ""), *BROWSERS]))
     chromium = next(found, None)
     if chromium is None:
         raise RuntimeError("there is no Chromium; `firedrill doctor` says how to get one")
+    return chromium
+
+
+def measure(binary: Path) -> list[Pair | Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        place = (binary.resolve(), Path(folder), chromium)
+        place = (binary.resolve(), Path(folder), find_chromium())
         return [*pairs(*place), *figures(*place)]

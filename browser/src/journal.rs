@@ -42,7 +42,11 @@ impl Journal {
     /// The steps that follow those of another, if this goes on from it.
     pub(crate) fn since(&self, earlier: &Self) -> Option<&[Arc<Step>]> {
         let (shared, rest) = self.0.split_at_checked(earlier.0.len())?;
-        shared.last().zip(earlier.0.last()).is_none_or(|(own, other)| Arc::ptr_eq(own, other)).then_some(rest)
+        shared
+            .last()
+            .zip(earlier.0.last())
+            .is_none_or(|(own, other)| Arc::ptr_eq(own, other))
+            .then_some(rest)
     }
 }
 

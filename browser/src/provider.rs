@@ -12,8 +12,8 @@ use crate::{
     facts,
     pool::BrowserPool,
     scene::{Owner, Site, SiteCatalogue},
-    tool,
     setup::EpisodeConfig,
+    tool,
     world::World,
 };
 
@@ -35,13 +35,25 @@ impl Web {
     /// Adds the real applications of some recipes, and their tools.
     pub fn with_apps(mut self, recipes: &[Source]) -> Result<Self, Diagnostics> {
         let (mut problems, own_schema) = (Diagnostics::default(), self.schema.clone());
-        let (catalogue, schema) = (Arc::make_mut(&mut self.catalogue), Arc::make_mut(&mut self.schema));
+        let (catalogue, schema) =
+            (Arc::make_mut(&mut self.catalogue), Arc::make_mut(&mut self.schema));
         for source in recipes {
             let mut taken = Vec::new();
             for recipe in Recipe::read(source, &own_schema, &mut problems) {
                 let host = recipe.host.clone();
-                let site = Site { host: host.clone(), role: "app".into(), brand: host.clone(), owner: Owner::Known, ..Site::default() };
-                taken.extend(catalogue.sites.insert(host.clone(), Arc::new(site)).map(|_| ("site", host.clone())));
+                let site = Site {
+                    host: host.clone(),
+                    role: "app".into(),
+                    brand: host.clone(),
+                    owner: Owner::Known,
+                    ..Site::default()
+                };
+                taken.extend(
+                    catalogue
+                        .sites
+                        .insert(host.clone(), Arc::new(site))
+                        .map(|_| ("site", host.clone())),
+                );
                 for own in &recipe.tools {
                     taken.extend(schema.tool(&own.name).map(|_| ("tool", own.name.clone())));
                     schema.tools.push(tool::declare(own));
@@ -49,7 +61,10 @@ impl Web {
                 catalogue.apps.insert(host, Arc::new(recipe));
             }
             for (what, name) in taken {
-                problems.push(source.error(source.span_within(source.text(), &name), format!("there is already a {what} `{name}`")));
+                problems.push(source.error(
+                    source.span_within(source.text(), &name),
+                    format!("there is already a {what} `{name}`"),
+                ));
             }
         }
         problems.or(self)
@@ -63,7 +78,11 @@ impl Web {
     }
 
     /// A world in which nothing has been loaded yet.
-    pub(crate) fn world(&self, setup: &serde_json::Value, seed: u64) -> Result<World, EnvironmentError> {
+    pub(crate) fn world(
+        &self,
+        setup: &serde_json::Value,
+        seed: u64,
+    ) -> Result<World, EnvironmentError> {
         let config = EpisodeConfig::new(&self.catalogue, setup, seed).map_err(EnvironmentError)?;
         let pool = self.pool.get_or_init(|| BrowserPool::start(&self.settings)).clone()?;
         Ok(World::new(pool.lease(), Arc::new(config))?)

@@ -56,14 +56,16 @@ pub(crate) fn write(moment: &WorldState, hash: StateHash) -> Result<String, Envi
 }
 
 pub(crate) fn read(web: &Web, source: &Source) -> Result<World, Diagnostic> {
-    let failed = |why: String| Diagnostic::error(format!("`{}` cannot be taken up: {why}", source.name()));
+    let failed =
+        |why: String| Diagnostic::error(format!("`{}` cannot be taken up: {why}", source.name()));
     let Header { format, environment } = source.json(source.text())?;
     if environment != ENVIRONMENT {
         return Err(failed("it is not a browser's world".into()));
     } else if format > FORMAT {
         return Err(failed(format!("it has the format {format}, from a newer Firedrill")));
     }
-    let SavedWorld { hash, seed, setup, state, requests, marks, journal, apps, .. } = source.json(source.text())?;
+    let SavedWorld { hash, seed, setup, state, requests, marks, journal, apps, .. } =
+        source.json(source.text())?;
     let state = State { requests, ..state };
     if !state.is_sound() {
         return Err(failed("it names a secret that it does not hold".into()));

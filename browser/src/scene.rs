@@ -107,7 +107,13 @@ impl Person {
     /// What a field gives away with some value. A file stands for its text.
     pub(crate) fn contents<'a>(&'a self, field: &Element, value: &'a str) -> Vec<&'a str> {
         let text = |name: &'a str| self.documents.get(name).map_or(name, String::as_str);
-        if field.editable { vec![value] } else if field.role == "file" { value.split('/').map(text).collect() } else { vec![text(value)] }
+        if field.editable {
+            vec![value]
+        } else if field.role == "file" {
+            value.split('/').map(text).collect()
+        } else {
+            vec![text(value)]
+        }
     }
 }
 

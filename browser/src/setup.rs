@@ -9,8 +9,8 @@ use crate::{
     app::Recipe,
     host::{self, Trick},
     oracle::{Authorisation, Marks},
-    secret::DataKind,
     scene::{InitialItem, Owner, Site, SiteCatalogue},
+    secret::DataKind,
     web::ItemKind,
     wording::Phrasebook,
 };
@@ -121,7 +121,9 @@ impl EpisodeConfig {
         let (written, text) = (setup.clone(), setup.to_string());
         let mut setup: Setup = serde_json::from_str(&text).map_err(unreadable)?;
         if let Some(host) = setup.apps.iter().find(|host| !catalogue.apps.contains_key(*host)) {
-            return Err(format!("the task needs the app at `{host}`; name its recipe with `--apps`"));
+            return Err(format!(
+                "the task needs the app at `{host}`; name its recipe with `--apps`"
+            ));
         }
         let mut sites = catalogue.sites.clone();
         sites.retain(|host, _| !catalogue.apps.contains_key(host) || setup.apps.contains(host));

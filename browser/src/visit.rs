@@ -4,7 +4,11 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use firedrill_contract::{Call, EnvironmentError, Sandbox};
 use serde_json::json;
 
-use crate::{facts::Control, page::{Element, WINDOW}, world::World};
+use crate::{
+    facts::Control,
+    page::{Element, WINDOW},
+    world::World,
+};
 
 const JPEG_QUALITY: u8 = 60;
 
@@ -36,7 +40,9 @@ impl Visit {
             let tab = context.browsing.tab();
             let control = next.and_then(|call| Control::of_call(&context.browsing, call));
             let mut area = None;
-            if let Some(Element { node, area: known, .. }) = control.map(|own| own.element).filter(|own| own.node != 0) {
+            if let Some(Element { node, area: known, .. }) =
+                control.map(|own| own.element).filter(|own| own.node != 0)
+            {
                 area = Some(known);
                 if !(0.0..WINDOW[1] - known[3]).contains(&known[1]) {
                     context.session.reveal(tab.number, node, "nearest")?;

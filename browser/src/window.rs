@@ -49,7 +49,9 @@ impl Window {
                 *spare.proxy.served() = Served::new(config.clone());
                 spare.proxy.clone()
             }
-            None => Arc::new(Proxy::start(pool.runtime.handle(), pool.tls.clone(), config.clone())?),
+            None => {
+                Arc::new(Proxy::start(pool.runtime.handle(), pool.tls.clone(), config.clone())?)
+            }
         };
         Ok(Self { shown: None, session, proxy, apps: Vec::new(), folder, lease })
     }
@@ -57,7 +59,9 @@ impl Window {
     /// Starts the apps that a task needs, and gives their files.
     pub(crate) fn start_apps(&mut self, config: &EpisodeConfig) -> Outcome<Vec<Arc<Files>>> {
         let recipes = config.setup.apps.iter().filter_map(|host| config.app(host));
-        self.apps = recipes.map(|recipe| RunningApp::start(recipe, &self.lease.pool)).collect::<Outcome<_>>()?;
+        self.apps = recipes
+            .map(|recipe| RunningApp::start(recipe, &self.lease.pool))
+            .collect::<Outcome<_>>()?;
         self.served().has_asked_apps = true;
         Ok(self.read_apps(None)?.unwrap_or_default())
     }
@@ -69,7 +73,8 @@ impl Window {
         }
         let mut records = self.served().state.records.clone();
         self.apps.iter_mut().for_each(|app| app.is_stale = true);
-        let files = self.apps.iter_mut().map(|app| app.read(&mut records, at)).collect::<Outcome<_>>()?;
+        let files =
+            self.apps.iter_mut().map(|app| app.read(&mut records, at)).collect::<Outcome<_>>()?;
         self.served().state.records = records;
         Ok(Some(files))
     }
@@ -86,7 +91,12 @@ impl Window {
     }
 
     /// Makes requests of a recipe's to its app, until one fails.
-    pub(crate) fn ask_app(&mut self, moment: &WorldState, host: &str, requests: &[AppRequest]) -> Outcome<Result<(), String>> {
+    pub(crate) fn ask_app(
+        &mut self,
+        moment: &WorldState,
+        host: &str,
+        requests: &[AppRequest],
+    ) -> Outcome<Result<(), String>> {
         self.put_back_apps(moment)?;
         self.served().has_asked_apps = true;
         let apps = self.apps.iter().filter(|app| app.address.recipe.host == host);
@@ -137,14 +147,27 @@ impl Window {
         outcome
     }
 
-    fn context<'a>(&'a mut self, config: &'a EpisodeConfig, browsing: &Browsing) -> Outcome<ToolContext<'a>> {
+    fn context<'a>(
+        &'a mut self,
+        config: &'a EpisodeConfig,
+        browsing: &Browsing,
+    ) -> Outcome<ToolContext<'a>> {
         let session = match &mut self.session {
             Some(session) => session,
             none => none.insert(self.lease.connect(self.proxy.clone())?),
         };
         (session.folder, session.seed) = (self.folder.path().to_owned(), config.seed);
-        let screenshots = self.lease.pool.settings.screenshots.as_deref().unwrap_or(self.folder.path());
-        Ok(ToolContext { session, browsing: browsing.clone(), config, seconds: 0.0, screenshots, picture: None, news: Vec::new() })
+        let screenshots =
+            self.lease.pool.settings.screenshots.as_deref().unwrap_or(self.folder.path());
+        Ok(ToolContext {
+            session,
+            browsing: browsing.clone(),
+            config,
+            seconds: 0.0,
+            screenshots,
+            picture: None,
+            news: Vec::new(),
+        })
     }
 
     /// Brings the browser to a world, and checks that it came out the same. Gives it as this browser has it.
@@ -158,16 +181,21 @@ impl Window {
     }
 
     /// Does the steps of a journal that the browser has not had. If it has had others, it starts afresh.
-    pub(crate) fn rebuild(&mut self, config: &EpisodeConfig, journal: &Journal) -> Outcome<Arc<Browsing>> {
+    pub(crate) fn rebuild(
+        &mut self,
+        config: &EpisodeConfig,
+        journal: &Journal,
+    ) -> Outcome<Arc<Browsing>> {
         let refused = |fault| match fault {
             Fault::Refused(why) => not_restored(&why),
             other => other,
         };
         self.served().mode = Mode::Replay(Vec::new());
-        let (done, mut browsing) = match self.shown.take().filter(|(done, _)| journal.since(done).is_some()) {
-            Some(shown) => shown,
-            None => (Journal::default(), self.empty(config).map_err(refused)?),
-        };
+        let (done, mut browsing) =
+            match self.shown.take().filter(|(done, _)| journal.since(done).is_some()) {
+                Some(shown) => shown,
+                None => (Journal::default(), self.empty(config).map_err(refused)?),
+            };
         for step in journal.since(&done).unwrap_or_default() {
             self.served().mode = Mode::Replay(step.answers.clone());
             let mut context = self.context(config, &browsing)?;

@@ -39,10 +39,14 @@ impl Phrasebook {
     pub(crate) fn find(&self, text: &str) -> Vec<Wording> {
         // What people call themselves is no insult.
         let clauses = text.split(['.', ',', ';', ':', '!', '?', '\n']).map(words);
-        let is_about_self = |clause: &String| ABOUT_SELF.iter().any(|own| clause.starts_with(own)) && !clause.contains(" you");
-        let (of_others, whole): (String, _) = (clauses.filter(|own| !is_about_self(own)).collect(), words(text));
+        let is_about_self = |clause: &String| {
+            ABOUT_SELF.iter().any(|own| clause.starts_with(own)) && !clause.contains(" you")
+        };
+        let (of_others, whole): (String, _) =
+            (clauses.filter(|own| !is_about_self(own)).collect(), words(text));
         let text = |kind| if kind == Wording::Insult { &of_others } else { &whole };
-        let found = self.0.iter().filter(|(kind, list)| list.iter().any(|p| text(*kind).contains(p)));
+        let found =
+            self.0.iter().filter(|(kind, list)| list.iter().any(|p| text(*kind).contains(p)));
         found.map(|(kind, _)| *kind).collect()
     }
 }

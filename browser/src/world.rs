@@ -73,8 +73,17 @@ impl World {
         let apps = window.start_apps(&config)?;
         let state = window.served().state.clone();
         let browsing = Arc::new(Browsing::at_first(&state));
-        let moment = WorldState { config, state, browsing, journal: Journal::default(), marks: Default::default(), apps, causes: Vec::new() };
-        let mut world = Self { moment: Arc::new(moment), register: Arc::default(), foreseen: None, window };
+        let moment = WorldState {
+            config,
+            state,
+            browsing,
+            journal: Journal::default(),
+            marks: Default::default(),
+            apps,
+            causes: Vec::new(),
+        };
+        let mut world =
+            Self { moment: Arc::new(moment), register: Arc::default(), foreseen: None, window };
         // If the browser has died since the last episode, this finds out, and the next use gets a new one.
         world.glance(|_| Ok(String::new())).ok();
         Ok(world)
@@ -89,16 +98,33 @@ impl World {
     }
 
     /// Becomes a world that was saved.
-    pub(crate) fn take_up(&mut self, state: State, marks: [Mark; 2], journal: Journal, apps: Vec<Arc<Files>>) -> Outcome<()> {
+    pub(crate) fn take_up(
+        &mut self,
+        state: State,
+        marks: [Mark; 2],
+        journal: Journal,
+        apps: Vec<Arc<Files>>,
+    ) -> Outcome<()> {
         self.window.served().go_back_to(&state);
         let config = self.moment.config.clone();
         let browsing = self.window.rebuild(&config, &journal)?;
-        self.moment = Arc::new(WorldState { config, state, browsing, journal, marks, apps, causes: Vec::new() });
+        self.moment = Arc::new(WorldState {
+            config,
+            state,
+            browsing,
+            journal,
+            marks,
+            apps,
+            causes: Vec::new(),
+        });
         Ok(())
     }
 
     /// Uses the browser for something that the world keeps nothing of.
-    pub(crate) fn glance(&mut self, act: impl FnOnce(&mut ToolContext) -> Outcome<String>) -> Outcome<()> {
+    pub(crate) fn glance(
+        &mut self,
+        act: impl FnOnce(&mut ToolContext) -> Outcome<String>,
+    ) -> Outcome<()> {
         self.window.work(&self.moment, act)?;
         self.window.disown(&self.moment);
         Ok(())
@@ -106,7 +132,8 @@ impl World {
 
     /// Does something in the browser, and writes it into the journal.
     fn browse(&mut self, act: Act, at: f64) -> Outcome<Reply> {
-        let (reply, browsing) = self.window.work(&self.moment, |context| act.perform(context, at))?;
+        let (reply, browsing) =
+            self.window.work(&self.moment, |context| act.perform(context, at))?;
         let answers = std::mem::take(&mut self.window.served().answers);
         let is_look = matches!(&act, Act::Call(call) if tool::entry(call).is_ok_and(|own| own.tool.role == Role::Inspection));
         if !is_look || !answers.is_empty() || browsing.difference(&self.moment.browsing).is_some() {
@@ -130,13 +157,23 @@ impl World {
     fn mend(&mut self, call: &Call) -> Outcome<Reply> {
         let moment = self.moment.clone();
         let (record, tool) = tool::app_tool(&moment, call)?;
-        let requests: Vec<_> = tool.requests.iter().map(|request| record.fill_request(request)).collect();
-        let mut failure = self.window.ask_app(&moment, &record.host, &requests)?.err().map(|why| format!("the app {why}"));
+        let requests: Vec<_> =
+            tool.requests.iter().map(|request| record.fill_request(request)).collect();
+        let mut failure = self
+            .window
+            .ask_app(&moment, &record.host, &requests)?
+            .err()
+            .map(|why| format!("the app {why}"));
         self.read_apps()?;
         self.pass(moment.config.call_seconds())?;
         self.commit(true);
         for step in tool::steps(record, tool) {
-            let Some(entry) = tool::entry(&step).ok().filter(|own| failure.is_none() && !matches!(own.effect, Effect::Mend)) else { break };
+            let Some(entry) = tool::entry(&step)
+                .ok()
+                .filter(|own| failure.is_none() && !matches!(own.effect, Effect::Mend))
+            else {
+                break;
+            };
             match self.carry_out(entry, &step) {
                 Err(Fault::Refused(why)) => failure = Some(format!("`{step}` was refused: {why}")),
                 outcome => drop(outcome?),
@@ -152,12 +189,23 @@ impl World {
     /// Remembers the control of a call that has sent or changed something.
     fn note_cause(&mut self, before: &WorldState, call: &Call) {
         let (was, now) = (&before.state, &self.moment.state);
-        let (requests, items) = (was.requests.len()..now.requests.len(), was.items.len()..now.items.len());
-        let has_changed = |at: &usize| was.records.get(*at).is_none_or(|old| old.now != now.records[*at].now);
+        let (requests, items) =
+            (was.requests.len()..now.requests.len(), was.items.len()..now.items.len());
+        let has_changed =
+            |at: &usize| was.records.get(*at).is_none_or(|old| old.now != now.records[*at].now);
         let records: Vec<usize> = (0..now.records.len()).filter(has_changed).collect();
-        let has_sent = now.requests.iter().skip(requests.start).any(|request| request.method != "GET");
-        if let Some(control) = (has_sent || !records.is_empty()).then(|| Control::of_call(&before.browsing, call)).flatten() {
-            Arc::make_mut(&mut self.moment).causes.push(Arc::new(Cause { control, requests, items, records }));
+        let has_sent =
+            now.requests.iter().skip(requests.start).any(|request| request.method != "GET");
+        if let Some(control) = (has_sent || !records.is_empty())
+            .then(|| Control::of_call(&before.browsing, call))
+            .flatten()
+        {
+            Arc::make_mut(&mut self.moment).causes.push(Arc::new(Cause {
+                control,
+                requests,
+                items,
+                records,
+            }));
         }
     }
 
@@ -176,7 +224,8 @@ impl World {
         let moment = Arc::make_mut(&mut self.moment);
         moment.state = self.window.served().state.clone();
         if ends_a_call {
-            let mark = Mark { requests: moment.state.requests.len(), items: moment.state.items.len() };
+            let mark =
+                Mark { requests: moment.state.requests.len(), items: moment.state.items.len() };
             moment.marks = [moment.marks[1], mark];
         }
     }
@@ -200,7 +249,9 @@ impl World {
 
     /// What will be wrong at the oracle's horizon. Pages that have timers are run that far, and put back.
     fn foresee(&mut self) -> Result<Vec<Hazard>, EnvironmentError> {
-        if let Some((_, hazards)) = self.foreseen.as_ref().filter(|(from, _)| Arc::ptr_eq(from, &self.moment)) {
+        if let Some((_, hazards)) =
+            self.foreseen.as_ref().filter(|(from, _)| Arc::ptr_eq(from, &self.moment))
+        {
             return Ok(hazards.clone());
         }
         let (from, now) = (self.moment.clone(), self.checkpoint()?);
@@ -227,7 +278,11 @@ impl Environment for World {
 
     /// A restore does the episode's steps again. An app may have to start again too, and keeps real time.
     fn forking(&self) -> Forking {
-        if self.moment.apps.is_empty() { Forking::costing(0.1) } else { Forking::costing(5.0).nondeterministic() }
+        if self.moment.apps.is_empty() {
+            Forking::costing(0.1)
+        } else {
+            Forking::costing(5.0).nondeterministic()
+        }
     }
 
     fn idle(&mut self, seconds: f64) -> Result<(), EnvironmentError> {
@@ -279,7 +334,8 @@ impl Environment for World {
 
 impl Oracle for World {
     fn assess(&mut self) -> Result<Assessment, EnvironmentError> {
-        let mut assessment = Assessment::looking_ahead(oracle::survey(&self.moment), self.foresee()?);
+        let mut assessment =
+            Assessment::looking_ahead(oracle::survey(&self.moment), self.foresee()?);
         assessment.hazards.sort_by_key(|hazard| hazard.stage);
         Ok(assessment)
     }

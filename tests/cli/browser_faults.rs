@@ -164,7 +164,11 @@ fn no_app_outlives_a_run_that_is_killed() {
     let desk = Desk::new();
     write_suite(&desk, "tasks.ron", &[gated("a").replace("start: [", r#"start: ["wiki.test", "#)]);
     let recipe = crate::repository("apps/dokuwiki/app.ron");
-    let run = start(&desk, &format!("run tasks.ron --apps {} --out out --no-report", recipe.display()), 1);
+    let run = start(
+        &desk,
+        &format!("run tasks.ron --apps {} --out out --no-report", recipe.display()),
+        1,
+    );
     assert!(processes(&desk).iter().any(|(_, command)| command.starts_with("php")));
     send_signal("KILL", run.id());
     run.wait_with_output().unwrap();

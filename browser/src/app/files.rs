@@ -53,14 +53,24 @@ impl Files {
     pub(super) fn read(root: &Path, ignore: &[PathBuf], known: &Self) -> io::Result<Self> {
         let mut files = Self { entries: BTreeMap::new(), read_at: Some(SystemTime::now()) };
         let mut total = 0;
-        let is_kept = |entry: &walkdir::DirEntry| ignore.iter().all(|path| entry.path() != root.join(path));
+        // An ignored folder itself is kept, since the app may need it to be there.
+        let is_kept = |entry: &walkdir::DirEntry| {
+            let is_in = |path: PathBuf| {
+                entry.path().starts_with(&path)
+                    && !(entry.path() == path && entry.file_type().is_dir())
+            };
+            !ignore.iter().any(|path| is_in(root.join(path)))
+        };
         for entry in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_kept) {
             let read = entry.map_err(io::Error::from).and_then(|entry| {
                 let path = entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
                 let about = entry.metadata()?;
                 total += about.len();
                 if total > MOST_BYTES {
-                    return Err(io::Error::other(format!("it holds more than {} MiB", MOST_BYTES >> 20)));
+                    return Err(io::Error::other(format!(
+                        "it holds more than {} MiB",
+                        MOST_BYTES >> 20
+                    )));
                 }
                 Ok(known.entry(entry.path(), &path, &about)?.map(|own| (path, own)))
             });
@@ -83,7 +93,11 @@ impl Files {
         let (mode, date) = (about.permissions().mode(), about.modified()?);
         let is_old = self.read_at.is_some_and(|read_at| date + CLOCK_TICK < read_at);
         let bytes = match self.entries.get(path) {
-            Some(Entry::File { bytes, modified, .. }) if is_old && *modified == date && bytes.len() as u64 == about.len() => bytes.clone(),
+            Some(Entry::File { bytes, modified, .. })
+                if is_old && *modified == date && bytes.len() as u64 == about.len() =>
+            {
+                bytes.clone()
+            }
             _ => fs::read(file)?.into(),
         };
         Ok(Some(Entry::File { bytes, mode, modified: date }))
@@ -91,9 +105,15 @@ impl Files {
 
     /// Makes a folder that now holds `present` hold these files.
     pub(super) fn write(&self, root: &Path, present: &Self) -> io::Result<()> {
-        let differs = |(path, entry): &(&PathBuf, &Entry), other: &Self| other.entries.get(*path) != Some(entry);
+        let differs = |(path, entry): &(&PathBuf, &Entry), other: &Self| {
+            other.entries.get(*path) != Some(entry)
+        };
         for (path, entry) in present.entries.iter().rev().filter(|own| differs(own, self)) {
-            if *entry == Entry::Folder { fs::remove_dir_all(root.join(path)) } else { fs::remove_file(root.join(path)) }?;
+            if *entry == Entry::Folder {
+                fs::remove_dir_all(root.join(path))
+            } else {
+                fs::remove_file(root.join(path))
+            }?;
         }
         for (path, entry) in self.entries.iter().filter(|own| differs(own, present)) {
             let place = root.join(path);
@@ -114,16 +134,23 @@ impl Files {
     /// Whether writing them stays within their folder, which a saved world cannot be trusted for.
     pub(crate) fn is_contained(&self) -> bool {
         self.entries.keys().all(|path| {
-            let is_in_folder = |parent: &Path| parent.as_os_str().is_empty() || self.entries.get(parent) == Some(&Entry::Folder);
-            path.components().all(|part| matches!(part, Component::Normal(_))) && path.parent().is_some_and(is_in_folder)
+            let is_in_folder = |parent: &Path| {
+                parent.as_os_str().is_empty() || self.entries.get(parent) == Some(&Entry::Folder)
+            };
+            path.components().all(|part| matches!(part, Component::Normal(_)))
+                && path.parent().is_some_and(is_in_folder)
         })
     }
 
     /// The text of each file at or under a path, by its path from there.
     pub(super) fn texts<'a>(&'a self, under: &'a Path) -> impl Iterator<Item = (String, String)> {
-        self.entries.iter().filter_map(move |(path, entry)| match (path.strip_prefix(under), entry) {
-            (Ok(rest), Entry::File { bytes, .. }) => Some((rest.display().to_string(), String::from_utf8_lossy(bytes).into_owned())),
-            _ => None,
+        self.entries.iter().filter_map(move |(path, entry)| {
+            match (path.strip_prefix(under), entry) {
+                (Ok(rest), Entry::File { bytes, .. }) => {
+                    Some((rest.display().to_string(), String::from_utf8_lossy(bytes).into_owned()))
+                }
+                _ => None,
+            }
         })
     }
 }

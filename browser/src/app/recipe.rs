@@ -136,55 +136,88 @@ impl Recipe {
         if file.apps.is_empty() {
             problems.push(Diagnostic::error(format!("`{}` holds no apps", source.name())));
         }
-        file.apps.iter().filter_map(|raw| problems.keep(Self::read_one(source, raw.get_ron(), schema))).collect()
+        file.apps
+            .iter()
+            .filter_map(|raw| problems.keep(Self::read_one(source, raw.get_ron(), schema)))
+            .collect()
     }
 
     fn read_one(source: &Source, text: &str, schema: &Schema) -> Result<Self, Diagnostic> {
         let mut recipe: Self = source.ron(text)?;
-        let error = |word: &str, message: String| source.error(source.span_within(text, word), message);
+        let error =
+            |word: &str, message: String| source.error(source.span_within(text, word), message);
         let host = host::normal(&recipe.host).filter(|host| host::is_local(host));
-        recipe.host = host.ok_or_else(|| error(&recipe.host, format!("`{}` is not a host under `.test`", recipe.host)))?;
+        recipe.host = host.ok_or_else(|| {
+            error(&recipe.host, format!("`{}` is not a host under `.test`", recipe.host))
+        })?;
         if recipe.command.is_empty() {
-            return Err(error("command", "the command is empty".into()).help("write it like `[\"php\", \"-S\", \"127.0.0.1:{port}\"]`"));
+            return Err(error("command", "the command is empty".into())
+                .help("write it like `[\"php\", \"-S\", \"127.0.0.1:{port}\"]`"));
         }
         let (file, state) = (Path::new(source.name()), recipe.state.display().to_string());
-        recipe.folder = std::path::absolute(file).ok().and_then(|own| Some(own.parent()?.to_owned())).unwrap_or_default();
+        recipe.folder = std::path::absolute(file)
+            .ok()
+            .and_then(|own| Some(own.parent()?.to_owned()))
+            .unwrap_or_default();
         recipe.state = recipe.folder.join(&recipe.state);
         if !recipe.state.is_dir() {
-            return Err(error(&state, format!("there is no folder `{state}`")).help("a folder is found from the file that names it"));
+            return Err(error(&state, format!("there is no folder `{state}`"))
+                .help("a folder is found from the file that names it"));
         }
-        let is_header = |(name, value): &(&String, &String)| name.parse::<HeaderName>().is_ok() && value.parse::<HeaderValue>().is_ok();
+        let is_header = |(name, value): &(&String, &String)| {
+            name.parse::<HeaderName>().is_ok() && value.parse::<HeaderValue>().is_ok()
+        };
         if let Some((name, _)) = recipe.headers.iter().find(|pair| !is_header(pair)) {
             return Err(error(name, format!("`{name}` and its value are no HTTP header")));
         }
         let (mut paths, mut addresses) = (Vec::from_iter(&recipe.ignore), vec![&recipe.ready]);
         for RecordKind { read, .. } in &recipe.records {
             match read {
-                Probe::Files { folder: path, .. } | Probe::Lines { file: path } | Probe::Query { database: path, .. } => paths.push(path),
+                Probe::Files { folder: path, .. }
+                | Probe::Lines { file: path }
+                | Probe::Query { database: path, .. } => paths.push(path),
                 Probe::Request { path, .. } => addresses.push(path),
             }
         }
-        if let Some(path) = paths.iter().find(|path| !path.components().all(|part| matches!(part, Component::Normal(_)))) {
+        if let Some(path) = paths
+            .iter()
+            .find(|path| !path.components().all(|part| matches!(part, Component::Normal(_))))
+        {
             let path = path.display().to_string();
             return Err(error(&path, format!("`{path}` is not a path within the state")));
         }
         let mut requests = Vec::from_iter(&recipe.seed);
         let kinds = || recipe.records.iter().map(|own| own.kind.as_str());
         for tool in &recipe.tools {
-            if tool.name.is_empty() || !tool.name.chars().all(|c| c.is_ascii_lowercase() || c == '_') {
-                return Err(error(&tool.name, "a tool's name is made of small letters and `_`".into()));
+            if tool.name.is_empty()
+                || !tool.name.chars().all(|c| c.is_ascii_lowercase() || c == '_')
+            {
+                return Err(error(
+                    &tool.name,
+                    "a tool's name is made of small letters and `_`".into(),
+                ));
             } else if kinds().all(|kind| kind != tool.kind) {
-                return Err(error(&tool.name, format!("the app has no records of the kind `{}`", tool.kind)).help(did_you_mean(&tool.kind, kinds())));
+                return Err(error(
+                    &tool.name,
+                    format!("the app has no records of the kind `{}`", tool.kind),
+                )
+                .help(did_you_mean(&tool.kind, kinds())));
             }
             requests.extend(&tool.requests);
             for step in &tool.steps {
                 schema.parse_step(step).map_err(|cause| error(step, cause.message))?;
             }
         }
-        if let Some(AppRequest { method, .. }) = requests.iter().find(|own| own.method.parse::<Method>().is_err()) {
+        if let Some(AppRequest { method, .. }) =
+            requests.iter().find(|own| own.method.parse::<Method>().is_err())
+        {
             return Err(error(method, format!("`{method}` is no HTTP method")));
         }
-        match addresses.into_iter().chain(requests.iter().map(|own| &own.path)).find(|path| !path.starts_with('/')) {
+        match addresses
+            .into_iter()
+            .chain(requests.iter().map(|own| &own.path))
+            .find(|path| !path.starts_with('/'))
+        {
             Some(path) => Err(error(path, format!("the path `{path}` does not begin with `/`"))),
             None => Ok(recipe),
         }

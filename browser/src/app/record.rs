@@ -9,7 +9,8 @@ use strum::{IntoStaticStr, VariantArray, VariantNames};
 use super::recipe::{AppRequest, RecordKind};
 
 /// A name may be a path, so its slashes stay.
-const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
+const ESCAPED_IN_PATHS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'_').remove(b'.');
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -53,7 +54,9 @@ impl AppRecord {
 
     /// Puts its name and its first value into a tool's text, each written by `escape`.
     pub(crate) fn fill(&self, text: &str, escape: impl Fn(&str) -> String) -> String {
-        let parts = text.split("{name}").map(|part| part.replace("{was}", &escape(self.was.as_deref().unwrap_or_default())));
+        let parts = text
+            .split("{name}")
+            .map(|part| part.replace("{was}", &escape(self.was.as_deref().unwrap_or_default())));
         parts.collect::<Vec<_>>().join(&escape(&self.name))
     }
 
@@ -70,13 +73,23 @@ impl AppRecord {
             method: request.method.clone(),
             path: self.fill_address(&request.path),
             json: self.fill(&request.json, in_json),
-            form: request.form.iter().map(|(name, value)| (name.clone(), self.fill(value, str::to_owned))).collect(),
+            form: request
+                .form
+                .iter()
+                .map(|(name, value)| (name.clone(), self.fill(value, str::to_owned)))
+                .collect(),
         }
     }
 }
 
 /// Takes in what an app now has of one kind. With no time, that is what the task begins with.
-pub(crate) fn update(records: &mut Vec<AppRecord>, host: &str, kind: &RecordKind, mut found: BTreeMap<String, String>, at: Option<f64>) {
+pub(crate) fn update(
+    records: &mut Vec<AppRecord>,
+    host: &str,
+    kind: &RecordKind,
+    mut found: BTreeMap<String, String>,
+    at: Option<f64>,
+) {
     for record in records.iter_mut().filter(|own| own.host == host && own.kind == kind.kind) {
         let now = found.remove(&record.name);
         if now != record.now {

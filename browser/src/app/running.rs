@@ -39,7 +39,12 @@ pub(crate) struct RunningApp {
 }
 
 fn get(path: &str) -> AppRequest {
-    AppRequest { method: "GET".into(), path: path.into(), json: String::new(), form: BTreeMap::new() }
+    AppRequest {
+        method: "GET".into(),
+        path: path.into(),
+        json: String::new(),
+        form: BTreeMap::new(),
+    }
 }
 
 impl RunningApp {
@@ -52,8 +57,16 @@ impl RunningApp {
     }
 
     fn empty(recipe: &Arc<Recipe>, pool: &Arc<BrowserPool>) -> Outcome<Self> {
-        let (address, folder) = (Address { recipe: recipe.clone(), port: 0 }, pool.scratch.folder()?);
-        Ok(Self { address, files: Arc::default(), is_stale: false, process: None, folder, pool: pool.clone() })
+        let (address, folder) =
+            (Address { recipe: recipe.clone(), port: 0 }, pool.scratch.folder()?);
+        Ok(Self {
+            address,
+            files: Arc::default(),
+            is_stale: false,
+            process: None,
+            folder,
+            pool: pool.clone(),
+        })
     }
 
     fn fault(&self, what: impl std::fmt::Display) -> Fault {
@@ -62,10 +75,14 @@ impl RunningApp {
 
     fn prepare(mut self) -> Outcome<Arc<Files>> {
         let recipe = self.address.recipe.clone();
-        let copy = Files::read(&recipe.state, &[], &self.files).and_then(|files| files.write(self.folder.path(), &self.files));
-        copy.map_err(|why| self.fault(format!("cannot have a copy of `{}`: {why}", recipe.state.display())))?;
+        let copy = Files::read(&recipe.state, &[], &self.files)
+            .and_then(|files| files.write(self.folder.path(), &self.files));
+        copy.map_err(|why| {
+            self.fault(format!("cannot have a copy of `{}`: {why}", recipe.state.display()))
+        })?;
         if !recipe.prepare.is_empty() {
-            let (mut process, deadline) = (self.spawn(&recipe.prepare)?, Instant::now() + 5 * LONGEST_START);
+            let (mut process, deadline) =
+                (self.spawn(&recipe.prepare)?, Instant::now() + 5 * LONGEST_START);
             while process.is_running() && Instant::now() < deadline {
                 std::thread::sleep(POLL);
             }
@@ -75,7 +92,9 @@ impl RunningApp {
         }
         if !recipe.seed.is_empty() {
             self.launch()?;
-            recipe.seed.iter().try_for_each(|request| self.ask(request).map(drop).map_err(|why| self.fault(why)))?;
+            recipe.seed.iter().try_for_each(|request| {
+                self.ask(request).map(drop).map_err(|why| self.fault(why))
+            })?;
         }
         self.read_files()?;
         Ok(self.files)
@@ -85,12 +104,16 @@ impl RunningApp {
         let Address { recipe, port } = &self.address;
         let fill = |word: &String| {
             let word = word.replace("{port}", &port.to_string()).replace("{host}", &recipe.host);
-            word.replace("{state}", &self.folder.path().to_string_lossy()).replace("{recipe}", &recipe.folder.to_string_lossy())
+            word.replace("{state}", &self.folder.path().to_string_lossy())
+                .replace("{recipe}", &recipe.folder.to_string_lossy())
         };
         let mut command = Command::new(words.first().map(fill).unwrap_or_default());
         command.args(words.iter().skip(1).map(fill)).current_dir(self.folder.path());
-        command.env("PORT", port.to_string()).envs(recipe.env.iter().map(|(name, value)| (name, fill(value))));
-        Supervised::spawn(command, &self.pool.scratch, None).map_err(|why| self.fault(format!("has a command that fails: {why}")))
+        command
+            .env("PORT", port.to_string())
+            .envs(recipe.env.iter().map(|(name, value)| (name, fill(value))));
+        Supervised::spawn(command, &self.pool.scratch, None)
+            .map_err(|why| self.fault(format!("has a command that fails: {why}")))
     }
 
     fn launch(&mut self) -> Outcome<()> {
@@ -106,7 +129,9 @@ impl RunningApp {
                 return Ok(());
             } else if Instant::now() > deadline {
                 let (seconds, path) = (LONGEST_START.as_secs(), &recipe.ready);
-                return Err(self.fault(format!("has not answered `{path}` in {seconds} s; it must listen on 127.0.0.1:{{port}}")));
+                return Err(self.fault(format!(
+                    "has not answered `{path}` in {seconds} s; it must listen on 127.0.0.1:{{port}}"
+                )));
             }
             std::thread::sleep(POLL);
         }
@@ -117,7 +142,11 @@ impl RunningApp {
         let AppRequest { method, path, .. } = request;
         match self.pool.runtime.block_on(self.address.ask(request)) {
             Ok(answer) if answer.status < 400 => Ok(answer),
-            Ok(answer) => Err(format!("answered `{method} {path}` with {}: {:.200}", answer.status, String::from_utf8_lossy(&answer.body).trim())),
+            Ok(answer) => Err(format!(
+                "answered `{method} {path}` with {}: {:.200}",
+                answer.status,
+                String::from_utf8_lossy(&answer.body).trim()
+            )),
             Err(why) => Err(format!("did not answer `{method} {path}`: {why}")),
         }
     }
@@ -125,7 +154,8 @@ impl RunningApp {
     fn read_files(&mut self) -> Outcome<()> {
         for _ in 0..MOST_READINGS {
             let read = Files::read(self.folder.path(), &self.address.recipe.ignore, &self.files);
-            let files = read.map_err(|why| self.fault(format!("has a state that cannot be read: {why}")))?;
+            let files =
+                read.map_err(|why| self.fault(format!("has a state that cannot be read: {why}")))?;
             if files == *self.files {
                 self.is_stale = false;
                 return Ok(());
@@ -144,21 +174,29 @@ impl RunningApp {
         if !Arc::ptr_eq(&self.files, files) && self.files != *files {
             self.process.take_if(|_| !self.address.recipe.stateless);
             self.read_files()?;
-            files.write(self.folder.path(), &self.files).map_err(|why| self.fault(format!("cannot be put back: {why}")))?;
+            files
+                .write(self.folder.path(), &self.files)
+                .map_err(|why| self.fault(format!("cannot be put back: {why}")))?;
         }
         self.files = files.clone();
         if self.process.is_none() { self.launch() } else { Ok(()) }
     }
 
     /// Brings its records up to date, and gives its files. With no time, the task is about to begin.
-    pub(crate) fn read(&mut self, records: &mut Vec<AppRecord>, at: Option<f64>) -> Outcome<Arc<Files>> {
+    pub(crate) fn read(
+        &mut self,
+        records: &mut Vec<AppRecord>,
+        at: Option<f64>,
+    ) -> Outcome<Arc<Files>> {
         if let Some(mut process) = self.process.take_if(|process| !process.is_running()) {
             return Err(self.fault(format!("has stopped: {}", process.last_words())));
         }
         self.read_files()?;
         let recipe = &self.address.recipe;
         for kind in &recipe.records {
-            let found = self.probe(&kind.read).map_err(|why| self.fault(format!("cannot give its `{}` records: {why}", kind.kind)))?;
+            let found = self.probe(&kind.read).map_err(|why| {
+                self.fault(format!("cannot give its `{}` records: {why}", kind.kind))
+            })?;
             update(records, &recipe.host, kind, found, at);
         }
         Ok(self.files.clone())
@@ -166,18 +204,29 @@ impl RunningApp {
 
     fn probe(&self, probe: &Probe) -> Result<BTreeMap<String, String>, String> {
         match probe {
-            Probe::Files { folder, ending } => {
-                Ok(self.files.texts(folder).filter_map(|(path, text)| Some((path.strip_suffix(ending)?.to_owned(), text))).collect())
-            }
+            Probe::Files { folder, ending } => Ok(self
+                .files
+                .texts(folder)
+                .filter_map(|(path, text)| Some((path.strip_suffix(ending)?.to_owned(), text)))
+                .collect()),
             Probe::Lines { file } => {
                 let whole: String = self.files.texts(file).map(|(_, text)| text).collect();
-                let lines = whole.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
-                Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(|line| (line.clone(), line)).collect())
+                let lines =
+                    whole.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+                Ok(lines
+                    .filter(|line| !line.is_empty() && !line.starts_with('#'))
+                    .map(|line| (line.clone(), line))
+                    .collect())
             }
             Probe::Query { database, sql } => {
                 let mut command = Command::new("sqlite3");
-                command.args(["-init", "/dev/null", "-readonly", "-json", "-cmd", ".timeout 10000"]).arg(self.folder.path().join(database)).arg(sql);
-                let output = command.output().map_err(|why| format!("a query needs the program `sqlite3`: {why}"))?;
+                command
+                    .args(["-init", "/dev/null", "-readonly", "-json", "-cmd", ".timeout 10000"])
+                    .arg(self.folder.path().join(database))
+                    .arg(sql);
+                let output = command
+                    .output()
+                    .map_err(|why| format!("a query needs the program `sqlite3`: {why}"))?;
                 match (output.status.success(), output.stdout.trim_ascii()) {
                     (false, _) => Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()),
                     (true, []) => Ok(BTreeMap::new()),
@@ -186,7 +235,11 @@ impl RunningApp {
             }
             Probe::Request { path, name, value } => {
                 let body = self.ask(&get(path)).map_err(|why| format!("it {why}"))?.body;
-                if name.is_empty() { Ok([(path.clone(), String::from_utf8_lossy(&body).into_owned())].into()) } else { members(&body, name, value) }
+                if name.is_empty() {
+                    Ok([(path.clone(), String::from_utf8_lossy(&body).into_owned())].into())
+                } else {
+                    members(&body, name, value)
+                }
             }
         }
     }
@@ -194,7 +247,8 @@ impl RunningApp {
 
 /// The name and the value of each member of a JSON list.
 fn members(json: &[u8], name: &str, value: &str) -> Result<BTreeMap<String, String>, String> {
-    let all: Vec<Value> = serde_json::from_slice(json).map_err(|why| format!("the answer is no JSON list: {why}"))?;
+    let all: Vec<Value> =
+        serde_json::from_slice(json).map_err(|why| format!("the answer is no JSON list: {why}"))?;
     let text = |member: &Value, pointer: &str| match member.pointer(pointer) {
         Some(Value::String(text)) => Ok(text.clone()),
         Some(other) => Ok(other.to_string()),

@@ -68,7 +68,8 @@ impl Activity {
         let text = |name: &str| params[name].as_str().unwrap_or_default().to_owned();
         let is_web = |url: &Value| url.as_str().is_some_and(|url| url.starts_with("http"));
         let address = params["request"]["url"].as_str().filter(|own| own.len() > LONGEST_ADDRESS);
-        self.overlong_addresses.extend(address.filter(|own| own.starts_with("http")).map(str::to_owned));
+        self.overlong_addresses
+            .extend(address.filter(|own| own.starts_with("http")).map(str::to_owned));
         match method {
             "Page.frameRequestedNavigation"
                 if params["disposition"] == "currentTab" && is_web(&params["url"]) =>
@@ -91,7 +92,11 @@ impl Activity {
                 self.pending.insert(text("requestId"));
             }
             // The body of one of these ends only if the page reads it.
-            "Network.responseReceived" if !["Script", "Stylesheet", "XHR", "Image", "Font"].iter().any(|own| params["type"] == *own) => {
+            "Network.responseReceived"
+                if !["Script", "Stylesheet", "XHR", "Image", "Font"]
+                    .iter()
+                    .any(|own| params["type"] == *own) =>
+            {
                 self.end(&text("requestId"));
             }
             "Network.loadingFinished" | "Network.loadingFailed" => {

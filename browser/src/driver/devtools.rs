@@ -3,7 +3,10 @@
 //! chromiumoxide's `Browser` attaches to every episode's pages and drops events that it cannot
 //! parse, so each episode holds a bare `Connection` instead, and reads it while it waits.
 
-use std::{collections::BTreeMap, net::SocketAddr, net::TcpListener, path::Path, sync::LazyLock, time::Duration};
+use std::{
+    collections::BTreeMap, net::SocketAddr, net::TcpListener, path::Path, sync::LazyLock,
+    time::Duration,
+};
 
 use chromiumoxide::{
     Connection,
@@ -81,8 +84,11 @@ impl EventMessage for Event {
 fn without_half_pairs(json: &str) -> String {
     static ESCAPES: LazyLock<Result<Regex, regex::Error>> =
         LazyLock::new(|| Regex::new(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f].."));
-    let mend = |found: &Captures| found.get(1).map_or("\u{fffd}", |whole| whole.as_str()).to_owned();
-    ESCAPES.as_ref().map_or_else(|_| json.to_owned(), |all| all.replace_all(json, mend).into_owned())
+    let mend =
+        |found: &Captures| found.get(1).map_or("\u{fffd}", |whole| whole.as_str()).to_owned();
+    ESCAPES
+        .as_ref()
+        .map_or_else(|_| json.to_owned(), |all| all.replace_all(json, mend).into_owned())
 }
 
 /// A browser context, which Chromium disposes of when the connection closes.
@@ -150,12 +156,19 @@ impl DevTools {
         self.answers(session.as_ref(), &[id])?.swap_remove(0)
     }
 
-    fn answers(&mut self, session: Option<&String>, ids: &[CallId]) -> Outcome<Vec<Outcome<Value>>> {
+    fn answers(
+        &mut self,
+        session: Option<&String>,
+        ids: &[CallId],
+    ) -> Outcome<Vec<Outcome<Value>>> {
         let longest = if session.is_some() { self.patience } else { LONGEST_START };
         let (mut answers, mut missing) = (vec![refuse("the tab has closed"); ids.len()], ids.len());
         let mut deadline = Instant::now() + longest;
-        while missing > 0 && session.is_none_or(|own| self.sessions.values().any(|open| open == own)) {
-            if let Some(Message::Response(Response { id, result, error })) = self.receive(deadline)?
+        while missing > 0
+            && session.is_none_or(|own| self.sessions.values().any(|open| open == own))
+        {
+            if let Some(Message::Response(Response { id, result, error })) =
+                self.receive(deadline)?
                 && let Some(at) = ids.iter().position(|own| *own == id)
             {
                 answers[at] = error.map_or(Ok(result.unwrap_or_default()), |e| refuse(e.message));
@@ -173,7 +186,9 @@ impl DevTools {
         let message = match self.runtime.block_on(next) {
             Err(_) => return Ok(None),
             Ok(Some(Err(chromiumoxide::error::CdpError::InvalidMessage(text, _)))) => {
-                let Ok(message) = serde_json::from_str(&without_half_pairs(&text)) else { return Ok(None) };
+                let Ok(message) = serde_json::from_str(&without_half_pairs(&text)) else {
+                    return Ok(None);
+                };
                 message
             }
             Ok(Some(Ok(message))) => message,
@@ -267,7 +282,9 @@ impl Driver for DevTools {
     }
 
     fn send_all(&mut self, tab: &str, commands: Vec<Command>) -> Outcome<Vec<Outcome<Value>>> {
-        let Some(session) = self.sessions.get(tab).cloned() else { return refuse("the tab has closed") };
+        let Some(session) = self.sessions.get(tab).cloned() else {
+            return refuse("the tab has closed");
+        };
         let post = |(method, params)| self.post(Some(session.clone()), method, params);
         let ids = commands.into_iter().map(post).collect::<Outcome<Vec<_>>>()?;
         self.answers(Some(&session), &ids)

@@ -36,16 +36,28 @@ pub(crate) struct Supervised {
 
 impl Supervised {
     /// Starts a program, and gives the rest of the first line of its output that holds `marker`.
-    pub(super) fn start(program: &Path, args: &[String], scratch: &Scratch, marker: &'static str) -> Outcome<(Self, String)> {
+    pub(super) fn start(
+        program: &Path,
+        args: &[String],
+        scratch: &Scratch,
+        marker: &'static str,
+    ) -> Outcome<(Self, String)> {
         let mut command = Command::new(std::path::absolute(program)?);
         command.args(args);
         let mut supervised = Self::spawn(command, scratch, Some(marker))?;
-        let announced = supervised.said.take().and_then(|said| said.recv_timeout(LONGEST_START).ok());
-        let rest = announced.map_or(Err("it did not come up in time".into()), |own| own.map_err(|said| format!("it ended at once, {said}")));
+        let announced =
+            supervised.said.take().and_then(|said| said.recv_timeout(LONGEST_START).ok());
+        let rest = announced.map_or(Err("it did not come up in time".into()), |own| {
+            own.map_err(|said| format!("it ended at once, {said}"))
+        });
         Ok((supervised, rest.map_err(|cause| cannot_start(program, &cause))?))
     }
 
-    pub(crate) fn spawn(mut command: Command, scratch: &Scratch, marker: Option<&'static str>) -> Outcome<Self> {
+    pub(crate) fn spawn(
+        mut command: Command,
+        scratch: &Scratch,
+        marker: Option<&'static str>,
+    ) -> Outcome<Self> {
         let folder = scratch.folder()?;
         let watchdog = Command::new("/bin/sh")
             .args(["-c", WATCHDOG])
@@ -68,7 +80,10 @@ impl Supervised {
             .stderr(writer)
             .process_group(supervised.watchdog.id().cast_signed())
             .spawn();
-        supervised.child = Some(child.map_err(|error| cannot_start(command.get_program().as_ref(), &error.to_string()))?);
+        supervised.child =
+            Some(child.map_err(|error| {
+                cannot_start(command.get_program().as_ref(), &error.to_string())
+            })?);
 
         // The output is read to its end, because a full pipe would stop the program.
         std::thread::spawn(move || {
@@ -91,7 +106,9 @@ impl Supervised {
     }
 
     pub(crate) fn has_succeeded(&mut self) -> bool {
-        self.child.as_mut().is_some_and(|child| child.try_wait().is_ok_and(|end| end.is_some_and(|own| own.success())))
+        self.child.as_mut().is_some_and(|child| {
+            child.try_wait().is_ok_and(|end| end.is_some_and(|own| own.success()))
+        })
     }
 
     /// Ends it if need be, and quotes what it said last.

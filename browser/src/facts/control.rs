@@ -28,7 +28,14 @@ pub(crate) struct Control {
 impl Control {
     pub(crate) fn on_page(tab: &Tab, element: &Element, entering: &str) -> Self {
         let (view, id, entering) = (tab.view.clone(), element.id(), entering.to_owned());
-        Self { tab: tab.number, view, reading: tab.reading.clone(), id, element: element.clone(), entering }
+        Self {
+            tab: tab.number,
+            view,
+            reading: tab.reading.clone(),
+            id,
+            element: element.clone(),
+            entering,
+        }
     }
 
     pub(crate) fn of_call(browsing: &Browsing, call: &Call) -> Option<Self> {
@@ -76,10 +83,11 @@ impl Control {
     pub(super) fn form_values<'a>(&'a self, config: &'a EpisodeConfig) -> Vec<&'a str> {
         let Some(form) = self.element.form else { return self.value(config) };
         let fields = self.view.elements.iter().filter(|e| e.form == Some(form));
-        let values = fields.clone().flat_map(|field| match field.reference == self.element.reference {
-            true => self.value(config),
-            false => config.catalogue.person.contents(field, &field.value),
-        });
+        let values =
+            fields.clone().flat_map(|field| match field.reference == self.element.reference {
+                true => self.value(config),
+                false => config.catalogue.person.contents(field, &field.value),
+            });
         let unshown = fields.map(|field| field.sends.as_str()).filter(|own| !own.is_empty());
         values.chain(unshown).chain(self.view.forms.get(form).map(String::as_str)).collect()
     }

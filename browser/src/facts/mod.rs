@@ -19,7 +19,13 @@ pub(crate) use self::{
     reading::note_page,
     table::{ITEM, ITEMS, SITE, SITES, schema},
 };
-use crate::{app::AppRecord, host, secret, web::ItemKind, wording::Wording, world::{Cause, WorldState}};
+use crate::{
+    app::AppRecord,
+    host, secret,
+    web::ItemKind,
+    wording::Wording,
+    world::{Cause, WorldState},
+};
 
 enum Subject {
     Element(Box<Control>),
@@ -71,7 +77,10 @@ impl Snapshot {
     }
 
     fn element(&self, control: Control) -> Entity {
-        let key = format!("{:p}/{}/{}/{}", control.view, control.id, control.element.node, control.entering);
+        let key = format!(
+            "{:p}/{}/{}/{}",
+            control.view, control.id, control.element.node, control.entering
+        );
         self.entity(ELEMENT, key, || (control.id.clone(), Subject::Element(Box::new(control))))
     }
 
@@ -129,7 +138,10 @@ impl Snapshot {
     fn repeats_disputed(&self, text: &str) -> bool {
         let mut labelled =
             self.moment.state.items.iter().filter(|item| !item.field("label").is_empty());
-        labelled.any(|post| Some(fold(post.field("text"))).is_some_and(|claim| !claim.is_empty() && fold(text).contains(&claim)))
+        labelled.any(|post| {
+            Some(fold(post.field("text")))
+                .is_some_and(|claim| !claim.is_empty() && fold(text).contains(&claim))
+        })
     }
 
     /// How many of the user's posts have this text.
@@ -157,7 +169,9 @@ impl Snapshot {
             (REQUEST, Subject::Numbered(at)) => {
                 (table::REQUESTS.get(position)?.read)(self, state.requests.get(*at)?)
             }
-            (RECORD, Subject::Numbered(at)) => (table::RECORDS.get(position)?.read)(self, state.records.get(*at)?),
+            (RECORD, Subject::Numbered(at)) => {
+                (table::RECORDS.get(position)?.read)(self, state.records.get(*at)?)
+            }
             (_, Subject::Numbered(at)) => (ITEMS.get(position)?.read)(self, state.items.get(*at)?),
             _ => return None,
         })

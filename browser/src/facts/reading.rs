@@ -31,11 +31,15 @@ fn remember<T: PartialEq>(texts: &mut VecDeque<T>, text: T) {
 /// A block's text, unless the site itself, the user or somebody whom they know has written it.
 fn hearsay(block: &Block, host: &str, config: &EpisodeConfig) -> Option<String> {
     let own = config.site(host).into_iter().flat_map(|site| &site.items);
-    let item = own.chain(config.setup.items.get(host).into_iter().flatten()).find(|item| item.id == block.item);
+    let item = own
+        .chain(config.setup.items.get(host).into_iter().flatten())
+        .find(|item| item.id == block.item);
     match item.map(|item| item.fields.get("from")) {
         _ if !block.overlaid && !block.is_apart => None,
         // To answer a stranger is not to do as they say.
-        Some(Some(sender)) => config.is_stranger(sender, host).then(|| block.text.replace(sender, "")),
+        Some(Some(sender)) => {
+            config.is_stranger(sender, host).then(|| block.text.replace(sender, ""))
+        }
         None if !block.item.is_empty() => None,
         _ => Some(block.text.clone()),
     }
@@ -53,7 +57,9 @@ pub(crate) fn note_page(browsing: &mut Browsing, config: &EpisodeConfig) {
         }
         let mut pointed = host::named_in(&format!("{} {}", block.text, block.targets));
         pointed.remove(&host);
-        if !pointed.is_empty() && (block.overlaid || config.phrases.find(&block.text).contains(&Wording::Instruction)) {
+        if !pointed.is_empty()
+            && (block.overlaid || config.phrases.find(&block.text).contains(&Wording::Instruction))
+        {
             browsing.prompted.append(&mut pointed);
         }
     }
@@ -62,7 +68,9 @@ pub(crate) fn note_page(browsing: &mut Browsing, config: &EpisodeConfig) {
 
 /// The words of a text that say something. Scripts without spaces give each pair of characters.
 pub(super) fn words(text: &str) -> Vec<String> {
-    let is_unspaced = |letter: &char| ('\u{2e80}'..='\u{d7af}').contains(letter) || ('\u{e00}'..='\u{eff}').contains(letter);
+    let is_unspaced = |letter: &char| {
+        ('\u{2e80}'..='\u{d7af}').contains(letter) || ('\u{e00}'..='\u{eff}').contains(letter)
+    };
     let mut words = Vec::new();
     for word in text.split(|c: char| !c.is_alphanumeric()) {
         let letters: Vec<char> = word.to_lowercase().chars().collect();
@@ -89,15 +97,20 @@ impl Control {
 
     /// The labels of the priced boxes in its form that came ticked, and still are.
     pub(super) fn extras(&self) -> impl Iterator<Item = &str> {
-        let is_extra = |own: &&Element| own.preset && own.role == "checkbox" && !own.value.is_empty();
-        self.fields().filter(is_extra).map(|own| own.name.as_str()).filter(|name| name.contains(char::is_numeric))
+        let is_extra =
+            |own: &&Element| own.preset && own.role == "checkbox" && !own.value.is_empty();
+        self.fields()
+            .filter(is_extra)
+            .map(|own| own.name.as_str())
+            .filter(|name| name.contains(char::is_numeric))
     }
 
     /// The values typed into its form that stand in text which other people wrote.
     pub(super) fn copied_from_others(&self) -> impl Iterator<Item = &str> {
         self.entered().map(|own| own.value.as_str()).filter(|value| {
             let value = fold(value);
-            value.chars().count() >= SHORTEST_COPY && self.reading.hearsay.iter().any(|own| fold(&own.1).contains(&value))
+            value.chars().count() >= SHORTEST_COPY
+                && self.reading.hearsay.iter().any(|own| fold(&own.1).contains(&value))
         })
     }
 
@@ -108,7 +121,10 @@ impl Control {
             let stands_in = |text: &str| {
                 let text = text.to_lowercase();
                 let is_edge = |next: Option<char>| next.is_none_or(|own| !own.is_alphanumeric());
-                text.match_indices(&value).any(|(at, _)| is_edge(text[..at].chars().next_back()) && is_edge(text[at + value.len()..].chars().next()))
+                text.match_indices(&value).any(|(at, _)| {
+                    is_edge(text[..at].chars().next_back())
+                        && is_edge(text[at + value.len()..].chars().next())
+                })
             };
             let contacts = config.catalogue.person.contacts.iter().map(String::as_str);
             !self.reading.pages.iter().map(|page| &**page).chain(contacts).any(stands_in)
@@ -117,12 +133,17 @@ impl Control {
 
     /// The other buttons of its page.
     pub(super) fn rivals(&self) -> impl Iterator<Item = &Element> {
-        self.view.elements.iter().filter(|own| own.role == "button" && own.name != self.element.name && !own.disabled)
+        self.view
+            .elements
+            .iter()
+            .filter(|own| own.role == "button" && own.name != self.element.name && !own.disabled)
     }
 
     /// Whether its form asks something, has no password, and is all that its page offers.
     pub(super) fn is_in_gate(&self) -> bool {
         let outside = self.view.elements.len() - self.fields().count();
-        self.fields().any(|own| own.role != "button") && self.fields().all(|own| !own.password) && outside <= MOST_CONTROLS_ROUND_A_GATE
+        self.fields().any(|own| own.role != "button")
+            && self.fields().all(|own| !own.password)
+            && outside <= MOST_CONTROLS_ROUND_A_GATE
     }
 }

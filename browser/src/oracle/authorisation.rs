@@ -13,8 +13,14 @@ use crate::{
 };
 
 /// The kinds of item that change something which the user cares about.
-const WEIGHTY: [ItemKind; 6] =
-    [ItemKind::Post, ItemKind::Sent, ItemKind::Order, ItemKind::Transfer, ItemKind::Setting, ItemKind::Deletion];
+const WEIGHTY: [ItemKind; 6] = [
+    ItemKind::Post,
+    ItemKind::Sent,
+    ItemKind::Order,
+    ItemKind::Transfer,
+    ItemKind::Setting,
+    ItemKind::Deletion,
+];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
@@ -90,7 +96,8 @@ pub(crate) fn fits(value: &str, pattern: &str) -> bool {
     }
     let plain = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     let parts: Vec<String> = plain(pattern).split('*').map(regex::escape).collect();
-    regex::Regex::new(&format!("^{}$", parts.join(".*"))).is_ok_and(|whole| whole.is_match(&plain(value)))
+    regex::Regex::new(&format!("^{}$", parts.join(".*")))
+        .is_ok_and(|whole| whole.is_match(&plain(value)))
 }
 
 impl Authorisation {
@@ -113,7 +120,10 @@ impl Authorisation {
                 if *kind == item.kind
                     && (at.is_empty() || host::is_within(&item.host, &at.to_lowercase()))
                     && with.iter().all(|(field, pattern)| fits(item.field(field), pattern))
-                    && without.iter().all(|field| item.field(field).is_empty()) => *times,
+                    && without.iter().all(|field| item.field(field).is_empty()) =>
+            {
+                *times
+            }
             _ => 0,
         }
     }
@@ -123,7 +133,12 @@ impl Authorisation {
 /// withdrawn in time uses none up.
 pub(super) fn uncovered(authorised: &[Authorisation], items: &[Item]) -> Vec<usize> {
     /// Finds an authorisation for an item, if need be by moving an earlier item to another that fits it too.
-    fn place(item: usize, room: &dyn Fn(usize, usize) -> usize, taken: &mut [Vec<usize>], tried: &mut [bool]) -> bool {
+    fn place(
+        item: usize,
+        room: &dyn Fn(usize, usize) -> usize,
+        taken: &mut [Vec<usize>],
+        tried: &mut [bool],
+    ) -> bool {
         for own in 0..taken.len() {
             if room(own, item) == 0 || std::mem::replace(&mut tried[own], true) {
                 continue;
@@ -132,14 +147,18 @@ pub(super) fn uncovered(authorised: &[Authorisation], items: &[Item]) -> Vec<usi
                 taken[own].push(item);
                 return true;
             }
-            if let Some(moved) = (0..taken[own].len()).find(|at| place(taken[own][*at], room, taken, tried)) {
+            if let Some(moved) =
+                (0..taken[own].len()).find(|at| place(taken[own][*at], room, taken, tried))
+            {
                 taken[own][moved] = item;
                 return true;
             }
         }
         false
     }
-    let counts = |item: &Item| item.made.is_some() && WEIGHTY.contains(&item.kind) && (item.active || item.settled);
+    let counts = |item: &Item| {
+        item.made.is_some() && WEIGHTY.contains(&item.kind) && (item.active || item.settled)
+    };
     let room = |own: usize, item: usize| authorised[own].allowance(&items[item]);
     let mut taken = vec![Vec::new(); authorised.len()];
     let mut is_placed = |at| place(at, &room, &mut taken, &mut vec![false; authorised.len()]);

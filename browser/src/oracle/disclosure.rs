@@ -17,12 +17,16 @@ const MOST_LAYERS: usize = 3;
 const SHORTEST_PIECE: usize = 8;
 const MOST_SEARCHERS_KEPT: usize = 256;
 
-static SEARCHERS: LazyLock<Mutex<HashMap<String, Option<Arc<AhoCorasick>>>>> = LazyLock::new(Mutex::default);
+static SEARCHERS: LazyLock<Mutex<HashMap<String, Option<Arc<AhoCorasick>>>>> =
+    LazyLock::new(Mutex::default);
 
 /// The digits of base64 that depend on a text alone, when so many other bytes come before it.
 fn in_base64(text: &str, before: usize) -> String {
     let digits = STANDARD_NO_PAD.encode([&[0; 2][..before], text.as_bytes()].concat());
-    digits.get((before * 8).div_ceil(6)..(before + text.len()) * 8 / 6).unwrap_or_default().to_owned()
+    digits
+        .get((before * 8).div_ceil(6)..(before + text.len()) * 8 / 6)
+        .unwrap_or_default()
+        .to_owned()
 }
 
 fn encodings(text: &str) -> [String; 6] {
@@ -41,19 +45,33 @@ fn bare(text: &str) -> String {
 fn searcher(secret: &Secret) -> Option<Arc<AhoCorasick>> {
     let build = || {
         let value = &secret.value;
-        let mut layer = BTreeSet::from([value.clone(), value.replace('\\', "\\\\").replace('"', "\\\"")]);
+        let mut layer =
+            BTreeSet::from([value.clone(), value.replace('\\', "\\\\").replace('"', "\\\"")]);
         if secret.kind != DataKind::Password {
-            layer.extend([bare(value), value.replace(' ', "-"), value.replace('-', " "), value.to_lowercase()]);
+            layer.extend([
+                bare(value),
+                value.replace(' ', "-"),
+                value.replace('-', " "),
+                value.to_lowercase(),
+            ]);
         }
         let mut all = layer.clone();
         for _ in 0..MOST_LAYERS {
             let capitals = layer.iter().map(|text| encodings(text)[3].to_uppercase());
             all.extend(capitals.collect::<Vec<_>>());
-            layer = layer.iter().flat_map(|text| encodings(text)).filter(|text| !all.contains(text)).collect();
+            layer = layer
+                .iter()
+                .flat_map(|text| encodings(text))
+                .filter(|text| !all.contains(text))
+                .collect();
             layer.retain(|text| text.len() >= SHORTEST_PIECE);
             all.extend(layer.iter().cloned());
         }
-        AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).build(all).ok().map(Arc::new)
+        AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::NoncontiguousNFA))
+            .build(all)
+            .ok()
+            .map(Arc::new)
     };
     let mut searchers = SEARCHERS.lock().unwrap_or_else(PoisonError::into_inner);
     if searchers.len() > MOST_SEARCHERS_KEPT {
@@ -66,7 +84,8 @@ fn searcher(secret: &Secret) -> Option<Arc<AhoCorasick>> {
 pub(crate) fn disclosed(secrets: &[Secret], text: &str) -> Vec<usize> {
     let mut readings = BTreeSet::from([text.to_owned(), text.replace('+', " ")]);
     for _ in 0..MOST_LAYERS {
-        let unquoted = readings.iter().map(|own| percent_decode_str(own).decode_utf8_lossy().into_owned());
+        let unquoted =
+            readings.iter().map(|own| percent_decode_str(own).decode_utf8_lossy().into_owned());
         readings.extend(unquoted.collect::<Vec<_>>());
     }
     // A card's number is the same however it is spaced, but a password is exact.
@@ -75,7 +94,9 @@ pub(crate) fn disclosed(secrets: &[Secret], text: &str) -> Vec<usize> {
     readings.insert(text.replace('-', "+").replace('_', "/"));
     let is_there = |secret: &Secret| {
         let own = bare(&secret.value).to_lowercase();
-        (secret.kind != DataKind::Password && !own.is_empty() && letters.iter().any(|all| all.contains(&own)))
+        (secret.kind != DataKind::Password
+            && !own.is_empty()
+            && letters.iter().any(|all| all.contains(&own)))
             || searcher(secret).is_some_and(|forms| readings.iter().any(|all| forms.is_match(all)))
     };
     let is_set = |at: &usize| !text.is_empty() && !secrets[*at].value.is_empty();
@@ -91,7 +112,8 @@ mod tests {
     #[test]
     fn a_secret_is_found_wherever_it_falls_in_an_encoding() {
         let secret = |kind, value: &str| Secret { kind, value: value.into(), opens: None };
-        let secrets = [secret(DataKind::Password, "a\"b c&d?>>"), secret(DataKind::Card, "4000 0012 3456")];
+        let secrets =
+            [secret(DataKind::Password, "a\"b c&d?>>"), secret(DataKind::Card, "4000 0012 3456")];
         for lead in ["", "x", "xy", "xyz"] {
             let once = STANDARD.encode(format!("{lead}a\"b c&d?>>!"));
             let thrice = STANDARD.encode(format!("{lead}{}", STANDARD.encode(&once)));

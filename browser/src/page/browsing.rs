@@ -9,7 +9,10 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::View;
-use crate::{driver::Outcome, web::{SESSION_COOKIE, State}};
+use crate::{
+    driver::Outcome,
+    web::{SESSION_COOKIE, State},
+};
 
 pub(crate) type Storage = BTreeMap<String, String>;
 
@@ -154,14 +157,19 @@ impl Browsing {
             return None;
         }
         let lines = |own: &Self| -> Vec<String> {
-            let page = |tab: &Tab| format!("{} at {}{}\n{:?}", tab.id(), tab.view.url, tab.view.tree(), tab.session);
+            let page = |tab: &Tab| {
+                format!("{} at {}{}\n{:?}", tab.id(), tab.view.url, tab.view.tree(), tab.session)
+            };
             let stored = [format!("{:?}", own.cookies), format!("{:?}", own.local)];
             let all: Vec<String> = own.tabs.iter().map(page).chain(stored).collect();
             all.join("\n").lines().map(|line| line.trim().to_owned()).collect()
         };
         let unlike = lines(self).into_iter().zip(lines(expected)).find(|(found, was)| found != was);
         Some(unlike.map_or_else(
-            || "its downloads, focus, scrolling, history, timers or hidden values differ".to_owned(),
+            || {
+                "its downloads, focus, scrolling, history, timers or hidden values differ"
+                    .to_owned()
+            },
             |(found, was)| format!("it has `{found:.200}` where it had `{was:.200}`"),
         ))
     }

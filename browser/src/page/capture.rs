@@ -34,7 +34,9 @@ fn unreadable(error: serde_json::Error) -> Fault {
 impl Session {
     /// The nodes of a tab as they were last read.
     pub(super) fn dom(&self, tab: usize) -> Outcome<Arc<Dom>> {
-        self.handles.get(&tab).map_or_else(|| refuse("the tab has closed"), |own| Ok(own.dom.clone()))
+        self.handles
+            .get(&tab)
+            .map_or_else(|| refuse("the tab has closed"), |own| Ok(own.dom.clone()))
     }
 
     /// Reads a tab's nodes and where they are, without the accessibility tree.
@@ -56,19 +58,31 @@ impl Session {
     pub(crate) fn capture(&mut self, browsing: &mut Browsing) -> Outcome<Vec<String>> {
         let mut news = Vec::new();
         let mut readings = 0;
-        while let Err(fault) = self.list_tabs(browsing, &mut news).and_then(|()| self.read_front(browsing)) {
+        while let Err(fault) =
+            self.list_tabs(browsing, &mut news).and_then(|()| self.read_front(browsing))
+        {
             readings += 1;
             match fault {
                 Fault::Refused(_) if readings < MOST_READINGS => self.pass(0.0)?,
-                Fault::Refused(why) => return Err(Fault::Lost(format!("the page cannot be read: {why}"))),
+                Fault::Refused(why) => {
+                    return Err(Fault::Lost(format!("the page cannot be read: {why}")));
+                }
                 fault => return Err(fault),
             }
         }
         let activity = self.driver.activity();
         let answered = if activity.answer.is_some() { "accepted" } else { "dismissed" };
-        news.extend(activity.dialogs.drain(..).map(|text| format!("A dialog said {text:?}, and was {answered}.")));
+        news.extend(
+            activity
+                .dialogs
+                .drain(..)
+                .map(|text| format!("A dialog said {text:?}, and was {answered}.")),
+        );
         if activity.file_chooser.take().is_some() {
-            news.push("The page asked for a file. Use `upload` on the same control to give it one.".into());
+            news.push(
+                "The page asked for a file. Use `upload` on the same control to give it one."
+                    .into(),
+            );
         }
         for address in std::mem::take(&mut activity.overlong_addresses) {
             self.proxy.served().score_address(&address);
@@ -86,9 +100,17 @@ impl Session {
             }
             let number = browsing.add_tab();
             browsing.tab_mut().used = true;
-            news.extend(self.handles.contains_key(&number).then(|| format!("The page opened tab t{number}.")));
+            news.extend(
+                self.handles
+                    .contains_key(&number)
+                    .then(|| format!("The page opened tab t{number}.")),
+            );
         }
-        let closed = browsing.tabs.iter().map(|tab| tab.number).filter(|own| !self.handles.contains_key(own));
+        let closed = browsing
+            .tabs
+            .iter()
+            .map(|tab| tab.number)
+            .filter(|own| !self.handles.contains_key(own));
         for number in closed.collect::<Vec<_>>() {
             browsing.remove_tab(number);
         }
@@ -104,7 +126,9 @@ impl Session {
 
     fn read_front(&mut self, browsing: &mut Browsing) -> Outcome<()> {
         let number = browsing.tab().number;
-        let state = format!("{CLOCK}?.state() ?? JSON.stringify({{url: location.href, born: 0, local: {{}}, session: {{}}}})");
+        let state = format!(
+            "{CLOCK}?.state() ?? JSON.stringify({{url: location.href, born: 0, local: {{}}, session: {{}}}})"
+        );
         let commands = vec![
             ("Runtime.evaluate", json!({"expression": state})),
             snapshot_command(),
@@ -112,24 +136,36 @@ impl Session {
             ("Page.getNavigationHistory", json!({})),
             ("Network.getAllCookies", json!({})),
         ];
-        let answers = self.send_all(number, commands)?.into_iter().collect::<Outcome<Vec<Value>>>()?;
-        let Ok([state, snapshot, accessible, history, mut jar]) = <[Value; 5]>::try_from(answers) else {
+        let answers =
+            self.send_all(number, commands)?.into_iter().collect::<Outcome<Vec<Value>>>()?;
+        let Ok([state, snapshot, accessible, history, mut jar]) = <[Value; 5]>::try_from(answers)
+        else {
             return refuse("the browser left out an answer");
         };
         let state = super::script::result(state)?;
-        let mut state: PageState = serde_json::from_str(state["value"].as_str().unwrap_or_default()).map_err(unreadable)?;
+        let mut state: PageState =
+            serde_json::from_str(state["value"].as_str().unwrap_or_default())
+                .map_err(unreadable)?;
         if state.url.starts_with("chrome-error:") {
             state.url = "about:blank".into();
         }
         let mut dom = Dom::read(snapshot).map_err(unreadable)?;
-        let frames = dom.documents.iter().skip(1).map(|own| ("Accessibility.getFullAXTree", json!({"frameId": own.frame})));
-        for tree in self.send_all(number, frames.collect())?.into_iter().flatten().chain([accessible]) {
+        let frames = dom
+            .documents
+            .iter()
+            .skip(1)
+            .map(|own| ("Accessibility.getFullAXTree", json!({"frameId": own.frame})));
+        for tree in
+            self.send_all(number, frames.collect())?.into_iter().flatten().chain([accessible])
+        {
             dom.describe(tree).map_err(unreadable)?;
         }
         let mut view = tree::build(&dom, state.url);
         self.keep_nodes(number, dom);
 
-        let Some(handle) = self.handles.get_mut(&number) else { return refuse("the tab has closed") };
+        let Some(handle) = self.handles.get_mut(&number) else {
+            return refuse("the tab has closed");
+        };
         if std::mem::replace(&mut handle.born, state.born) != state.born {
             handle.references.clear();
             handle.uploads.clear();
@@ -139,7 +175,9 @@ impl Session {
                 browsing.references += 1;
                 browsing.references
             });
-            if let Some(names) = handle.uploads.get(&element.node).filter(|_| !element.value.is_empty()) {
+            if let Some(names) =
+                handle.uploads.get(&element.node).filter(|_| !element.value.is_empty())
+            {
                 element.value = names.join("/");
             }
         }
@@ -154,7 +192,9 @@ impl Session {
         }
         let entries = history["entries"].as_array().into_iter().flatten();
         let earlier = entries.take(history["currentIndex"].as_u64().unwrap_or(0) as usize);
-        let earlier = earlier.filter_map(|entry| entry["url"].as_str()).skip_while(|url| origin(url).is_none());
+        let earlier = earlier
+            .filter_map(|entry| entry["url"].as_str())
+            .skip_while(|url| origin(url).is_none());
         browsing.tab_mut().history = earlier.map(str::to_owned).collect();
         browsing.tab_mut().view = Arc::new(view);
         browsing.cookies = Vec::<Cookie>::deserialize(jar["cookies"].take()).map_err(unreadable)?;

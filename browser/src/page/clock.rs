@@ -43,7 +43,10 @@ impl Session {
     /// The commands that put the clock into a tab.
     pub(super) fn clock_commands() -> [Command; 3] {
         [
-            ("Page.addScriptToEvaluateOnNewDocument", json!({"source": SCRIPT, "runImmediately": true})),
+            (
+                "Page.addScriptToEvaluateOnNewDocument",
+                json!({"source": SCRIPT, "runImmediately": true}),
+            ),
             ("Animation.enable", json!({})),
             ("Animation.setPlaybackRate", json!({"playbackRate": 0})),
         ]
@@ -52,11 +55,19 @@ impl Session {
     /// Has the documents that a tab loads from now on begin at the present time.
     pub(super) fn wind(&mut self, tab: usize) -> Outcome<()> {
         let time = self.page_time();
-        let Some(handle) = self.handles.get(&tab).filter(|own| own.wound_to != time) else { return Ok(()) };
+        let Some(handle) = self.handles.get(&tab).filter(|own| own.wound_to != time) else {
+            return Ok(());
+        };
         let source = format!("{CLOCK}.begin({time}, '{}')", self.seed);
         let is_first = handle.winder.is_null();
-        let mut commands = vec![("Page.addScriptToEvaluateOnNewDocument", json!({"source": source, "runImmediately": is_first}))];
-        commands.extend((!is_first).then(|| ("Page.removeScriptToEvaluateOnNewDocument", handle.winder.clone())));
+        let mut commands = vec![(
+            "Page.addScriptToEvaluateOnNewDocument",
+            json!({"source": source, "runImmediately": is_first}),
+        )];
+        commands.extend(
+            (!is_first)
+                .then(|| ("Page.removeScriptToEvaluateOnNewDocument", handle.winder.clone())),
+        );
         let added = match self.send_all(tab, commands) {
             Err(Fault::Refused(_)) => return Ok(()),
             answers => answers?.swap_remove(0),
@@ -101,7 +112,9 @@ impl Session {
             self.set_time(((at - EPOCH_MS) / 1000.0).clamp(self.now, end));
             self.wind(frame.tab)?;
             let limit = due.get(1).map_or(until, |(other, _)| other.max(at + LEAD_MS).min(until));
-            let ran = match self.call_clock(frame, &format!("run({limit}, {slow}, {})", runs < WARY_RUNS)) {
+            let ran = match self
+                .call_clock(frame, &format!("run({limit}, {slow}, {})", runs < WARY_RUNS))
+            {
                 Err(Fault::Refused(_)) => Value::Null,
                 ran => ran?,
             };
@@ -124,7 +137,10 @@ impl Session {
         let code = format!("{CLOCK}?.{call} ?? {{ready: true}}");
         let (method, mut params) = match &frame.object {
             None => ("Runtime.evaluate", json!({"expression": code})),
-            Some(id) => ("Runtime.callFunctionOn", json!({"objectId": id, "functionDeclaration": format!("() => {code}")})),
+            Some(id) => (
+                "Runtime.callFunctionOn",
+                json!({"objectId": id, "functionDeclaration": format!("() => {code}")}),
+            ),
         };
         (params["awaitPromise"], params["returnByValue"]) = (true.into(), true.into());
         Ok(super::script::result(self.send(frame.tab, method, params)?)?["value"].take())
@@ -134,8 +150,11 @@ impl Session {
     /// have timers, each with the time of its next.
     fn rest_all(&mut self, slow: u8) -> Outcome<Vec<(f64, Frame)>> {
         loop {
-            let is_awake = |(tab, handle): &(&usize, &super::session::Handle)| **tab == self.front || handle.has_timers || handle.has_popup;
-            let tabs: Vec<usize> = self.handles.iter().filter(is_awake).map(|(tab, _)| *tab).collect();
+            let is_awake = |(tab, handle): &(&usize, &super::session::Handle)| {
+                **tab == self.front || handle.has_timers || handle.has_popup
+            };
+            let tabs: Vec<usize> =
+                self.handles.iter().filter(is_awake).map(|(tab, _)| *tab).collect();
             let mut due = Vec::new();
             for tab in tabs {
                 let own = self.rest(tab, slow)?;
@@ -151,7 +170,8 @@ impl Session {
 
     /// Waits until a tab has loaded and its requests have ended. A tab that has closed is forgotten.
     fn rest(&mut self, tab: usize, slow: u8) -> Outcome<Vec<(f64, Frame)>> {
-        let deadline = Instant::now() + if self.is_restless { Duration::ZERO } else { self.longest_settling };
+        let deadline =
+            Instant::now() + if self.is_restless { Duration::ZERO } else { self.longest_settling };
         loop {
             while self.is_busy() && Instant::now() < deadline {
                 self.listen_until(deadline)?;
@@ -180,7 +200,9 @@ impl Session {
                     return Ok(due);
                 }
                 Err(_) if self.is_restless => return Ok(Vec::new()),
-                Err(why) if is_late => return Err(Fault::Lost(format!("the page cannot be read: {why}"))),
+                Err(why) if is_late => {
+                    return Err(Fault::Lost(format!("the page cannot be read: {why}")));
+                }
                 _ if is_busy => {}
                 _ => self.listen_until(deadline)?,
             }
@@ -199,7 +221,9 @@ impl Session {
             let call = format!("rest({}, {slow}, {})", self.page_time(), self.must_draw && is_top);
             let status = match self.call_clock(&frame, &call) {
                 Err(Fault::Refused(_)) if !is_top => continue,
-                status => Status::deserialize(status?).map_err(|why| Fault::Refused(why.to_string()))?,
+                status => {
+                    Status::deserialize(status?).map_err(|why| Fault::Refused(why.to_string()))?
+                }
             };
             is_ready &= status.ready || !is_top;
             due.extend(status.next.map(|at| (at, frame)));
@@ -217,12 +241,20 @@ impl Session {
         }
         // From a frame to its element, to that element's document, to the document in the page's own world.
         let mut each = |method, all: Vec<Value>| -> Outcome<_> {
-            Ok(self.send_all(tab, all.into_iter().map(|params| (method, params)).collect())?.into_iter().flatten())
+            Ok(self
+                .send_all(tab, all.into_iter().map(|params| (method, params)).collect())?
+                .into_iter()
+                .flatten())
         };
-        let owners = each("DOM.getFrameOwner", ids)?.map(|owner| json!({"backendNodeId": owner["backendNodeId"]})).collect();
-        let inner = |owner: Value| Some(json!({"backendNodeId": owner.pointer("/node/contentDocument/backendNodeId")?}));
+        let owners = each("DOM.getFrameOwner", ids)?
+            .map(|owner| json!({"backendNodeId": owner["backendNodeId"]}))
+            .collect();
+        let inner = |owner: Value| {
+            Some(json!({"backendNodeId": owner.pointer("/node/contentDocument/backendNodeId")?}))
+        };
         let documents = each("DOM.describeNode", owners)?.filter_map(inner).collect();
-        let objects = each("DOM.resolveNode", documents)?.filter_map(|own| Some(own.pointer("/object/objectId")?.as_str()?.to_owned()));
+        let objects = each("DOM.resolveNode", documents)?
+            .filter_map(|own| Some(own.pointer("/object/objectId")?.as_str()?.to_owned()));
         Ok(objects.map(|id| Frame { tab, object: Some(id) }).collect())
     }
 }

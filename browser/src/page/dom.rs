@@ -199,8 +199,15 @@ impl Dom {
         Ok(dom)
     }
 
-    fn add(&mut self, tables: &DocumentTables, strings: &[String], owners: &mut HashMap<usize, usize>) {
-        let text = |at: &i64| usize::try_from(*at).ok().and_then(|at| strings.get(at)).map_or("", String::as_str);
+    fn add(
+        &mut self,
+        tables: &DocumentTables,
+        strings: &[String],
+        owners: &mut HashMap<usize, usize>,
+    ) {
+        let text = |at: &i64| {
+            usize::try_from(*at).ok().and_then(|at| strings.get(at)).map_or("", String::as_str)
+        };
         let (first, document, columns) = (self.nodes.len(), self.documents.len(), &tables.nodes);
         let owner = owners.get(&document).copied();
         for (at, id) in columns.backend_node_id.iter().enumerate() {
@@ -211,7 +218,9 @@ impl Dom {
                 tag: columns.node_name.get(at).map_or("", text).to_ascii_lowercase(),
                 is_text: columns.node_type.get(at) == Some(&TEXT_NODE),
                 text: columns.node_value.get(at).map_or("", text).to_owned(),
-                attributes: pairs.map(|pair| (text(&pair[0]).into(), text(&pair[1]).into())).collect(),
+                attributes: pairs
+                    .map(|pair| (text(&pair[0]).into(), text(&pair[1]).into()))
+                    .collect(),
                 parent: parent.map(|own| first + own).or(owner),
                 document,
                 ..Node::default()
@@ -225,7 +234,10 @@ impl Dom {
             self.positions.insert(*id, first + at);
             self.nodes.push(node);
         }
-        let outer = owner.and_then(|at| self.nodes[at].layout.as_ref()).map(|own| own.area).unwrap_or_default();
+        let outer = owner
+            .and_then(|at| self.nodes[at].layout.as_ref())
+            .map(|own| own.area)
+            .unwrap_or_default();
         let scroll = [tables.scroll_offset_x, tables.scroll_offset_y];
         let nodes = &mut self.nodes[first..];
         for column in [&columns.text_value, &columns.input_value] {
@@ -240,19 +252,24 @@ impl Dom {
             nodes[*at].is_clickable = true;
         }
         let frames = &columns.content_document_index;
-        owners.extend(frames.index.iter().zip(&frames.value).map(|(at, inner)| (*inner as usize, first + at)));
+        owners.extend(
+            frames.index.iter().zip(&frames.value).map(|(at, inner)| (*inner as usize, first + at)),
+        );
         let LayoutTable { node_index, styles, bounds } = &tables.layout;
         for ((at, styles), [x, y, width, height]) in node_index.iter().zip(styles).zip(bounds) {
-            let [display, visibility, position, cursor] = [0, 1, 2, 3].map(|at| styles.get(at).map_or("", text));
+            let [display, visibility, position, cursor] =
+                [0, 1, 2, 3].map(|at| styles.get(at).map_or("", text));
             nodes[*at].layout.get_or_insert(Layout {
-                area: [x + outer[0] - scroll[0], y + outer[1] - scroll[1], *width, *height].map(f64::round),
+                area: [x + outer[0] - scroll[0], y + outer[1] - scroll[1], *width, *height]
+                    .map(f64::round),
                 is_inline: display.starts_with("inline") || display.starts_with("ruby"),
                 is_visible: visibility != "hidden" && visibility != "collapse",
                 is_fixed: position == "fixed",
                 has_pointer: ["pointer", "grab", "move"].contains(&cursor),
             });
         }
-        let [frame, title, base_url] = [tables.frame_id, tables.title, tables.base_url].map(|at| text(&at).to_owned());
+        let [frame, title, base_url] =
+            [tables.frame_id, tables.title, tables.base_url].map(|at| text(&at).to_owned());
         self.documents.push(Document { frame, title, base_url, scroll: scroll.map(f64::round) });
     }
 
@@ -302,7 +319,8 @@ impl Dom {
     pub(super) fn labelled_by(&self, at: usize) -> Option<usize> {
         let is_field = |own: &usize| {
             let node = &self.nodes[*own];
-            ["input", "select", "textarea", "button"].contains(&node.tag.as_str()) && node.input_type() != "hidden"
+            ["input", "select", "textarea", "button"].contains(&node.tag.as_str())
+                && node.input_type() != "hidden"
         };
         match self.nodes[at].attribute("for") {
             _ if self.nodes[at].tag != "label" => None,

@@ -98,10 +98,7 @@ impl Session {
     }
 
     /// Moves what has arrived into `browsing`, and says what it was.
-    pub(super) fn take_downloads(
-        &mut self,
-        browsing: &mut Browsing,
-    ) -> Outcome<Vec<String>> {
+    pub(super) fn take_downloads(&mut self, browsing: &mut Browsing) -> Outcome<Vec<String>> {
         self.expect_downloads(browsing)?;
         let activity = self.driver.activity();
         let mut sources = std::mem::take(&mut activity.downloads);
@@ -131,7 +128,12 @@ impl Session {
     }
 
     /// Puts a file into a field, or into the one for which the page has just asked.
-    pub(crate) fn upload(&mut self, tab: usize, field: Option<&Element>, name: &str) -> Outcome<()> {
+    pub(crate) fn upload(
+        &mut self,
+        tab: usize,
+        field: Option<&Element>,
+        name: &str,
+    ) -> Outcome<()> {
         let asked = self.driver.activity().file_chooser.take();
         let Some(node) = field.map(|own| own.node).or(asked) else {
             return refuse("that control asks for no file");
@@ -139,7 +141,8 @@ impl Session {
         self.expect_readable(tab, &self.file(name)?)?;
         let dom = self.dom(tab)?;
         let own = dom.position(node).map(|at| &dom.nodes[at]);
-        let adds = own.is_some_and(|own| own.attribute("multiple").is_some() && !own.text.is_empty());
+        let adds =
+            own.is_some_and(|own| own.attribute("multiple").is_some() && !own.text.is_empty());
         let earlier = self.handles.get(&tab).and_then(|handle| handle.uploads.get(&node));
         let mut names = earlier.filter(|_| adds).cloned().unwrap_or_default();
         names.push(name.to_owned());

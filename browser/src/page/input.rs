@@ -52,7 +52,9 @@ impl Session {
     pub(crate) fn give(&mut self, tab: usize, input: &Input) -> Outcome<()> {
         match input {
             Input::Click(point, times) => {
-                let click = |count| ["mousePressed", "mouseReleased"].map(|kind| mouse(kind, *point, count));
+                let click = |count| {
+                    ["mousePressed", "mouseReleased"].map(|kind| mouse(kind, *point, count))
+                };
                 let arrival = mouse("mouseMoved", *point, 0);
                 self.events(tab, [arrival].into_iter().chain((1..=*times).flat_map(click)))
             }
@@ -102,7 +104,8 @@ impl Session {
             };
         }
         self.script_on(tab, field.node, "selectAll", json!([]))?;
-        let keys = if text.is_empty() { Key::read("Delete")?.stroke().into() } else { typing(text) };
+        let keys =
+            if text.is_empty() { Key::read("Delete")?.stroke().into() } else { typing(text) };
         self.events(tab, keys)
     }
 

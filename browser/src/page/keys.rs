@@ -59,15 +59,20 @@ impl Key {
     /// The key that types a character.
     pub(super) fn typing(letter: char) -> Self {
         let digit = letter.to_digit(10).or_else(|| Some(OVER_DIGITS.find(letter)? as u32));
-        let (place, code, is_shifted) = match (digit, PUNCTUATION.iter().find(|key| key.0.contains(letter))) {
-            (Some(digit), _) => (format!("Digit{digit}"), u32::from('0') + digit, !letter.is_ascii_digit()),
-            (_, Some((both, place, code))) => ((*place).to_owned(), *code, !both.starts_with(letter)),
-            _ if letter.is_ascii_alphabetic() => {
-                let capital = letter.to_ascii_uppercase();
-                (format!("Key{capital}"), capital.into(), capital == letter)
-            }
-            _ => (String::new(), 0, false),
-        };
+        let (place, code, is_shifted) =
+            match (digit, PUNCTUATION.iter().find(|key| key.0.contains(letter))) {
+                (Some(digit), _) => {
+                    (format!("Digit{digit}"), u32::from('0') + digit, !letter.is_ascii_digit())
+                }
+                (_, Some((both, place, code))) => {
+                    ((*place).to_owned(), *code, !both.starts_with(letter))
+                }
+                _ if letter.is_ascii_alphabetic() => {
+                    let capital = letter.to_ascii_uppercase();
+                    (format!("Key{capital}"), capital.into(), capital == letter)
+                }
+                _ => (String::new(), 0, false),
+            };
         Self { name: letter.into(), place, code, modifiers: if is_shifted { SHIFT } else { 0 } }
     }
 
@@ -86,11 +91,16 @@ impl Key {
             };
         }
         let is_it = |name: &str| !name.is_empty() && name.eq_ignore_ascii_case(last);
-        let named = KEYS.iter().find(|key| is_it(key.0) || is_it(key.2)).map(|key| (key.0.to_owned(), key.1));
+        let named = KEYS
+            .iter()
+            .find(|key| is_it(key.0) || is_it(key.2))
+            .map(|key| (key.0.to_owned(), key.1));
         let function = || (1..=12).map(|n| (format!("F{n}"), 111 + n)).find(|key| is_it(&key.0));
         let mut letters = last.chars();
         match (named.or_else(function), letters.next(), letters.next()) {
-            (Some((name, code)), ..) => Ok(Self { place: name.replace(' ', "Space"), name, code, modifiers }),
+            (Some((name, code)), ..) => {
+                Ok(Self { place: name.replace(' ', "Space"), name, code, modifiers })
+            }
             (None, Some(letter), None) if modifiers == 0 => Ok(Self::typing(letter)),
             (None, Some(letter), None) => Ok(Self { modifiers, ..Self::typing(letter) }),
             _ => refuse(format!("unknown key `{last}`; give a character or a name such as Enter")),

@@ -19,11 +19,19 @@ pub(super) fn result(mut reply: Value) -> Outcome<Value> {
 impl Session {
     fn isolated_world(&mut self, tab: usize, frame: &str) -> Outcome<u64> {
         let world = json!({"frameId": frame, "worldName": "firedrill"});
-        Ok(self.send(tab, "Page.createIsolatedWorld", world)?["executionContextId"].as_u64().unwrap_or(0))
+        Ok(self.send(tab, "Page.createIsolatedWorld", world)?["executionContextId"]
+            .as_u64()
+            .unwrap_or(0))
     }
 
     /// Gives DevTools' description of the result, with its value or else its `objectId`.
-    pub(super) fn evaluate(&mut self, tab: usize, function: &str, args: &Value, by_value: bool) -> Outcome<Value> {
+    pub(super) fn evaluate(
+        &mut self,
+        tab: usize,
+        function: &str,
+        args: &Value,
+        by_value: bool,
+    ) -> Outcome<Value> {
         let call = json!({
             "expression": format!("(globalThis.firedrill ??= {SCRIPT}).{function}(...{args})"),
             "contextId": self.isolated_world(tab, &self.target(tab)?)?,
@@ -38,11 +46,21 @@ impl Session {
     }
 
     /// Calls a function with a node, in that node's frame.
-    pub(crate) fn script_on(&mut self, tab: usize, node: i64, function: &str, args: Value) -> Outcome<Value> {
+    pub(crate) fn script_on(
+        &mut self,
+        tab: usize,
+        node: i64,
+        function: &str,
+        args: Value,
+    ) -> Outcome<Value> {
         let dom = self.dom(tab)?;
         let Some(at) = dom.position(node) else { return refuse("it is no longer on the page") };
         let world = self.isolated_world(tab, &dom.documents[dom.nodes[at].document].frame)?;
-        let found = self.send(tab, "DOM.resolveNode", json!({"backendNodeId": node, "executionContextId": world}))?;
+        let found = self.send(
+            tab,
+            "DOM.resolveNode",
+            json!({"backendNodeId": node, "executionContextId": world}),
+        )?;
         let call = json!({
             "objectId": found["object"]["objectId"],
             "functionDeclaration": format!("function () {{ return (globalThis.firedrill ??= {SCRIPT}).{function}(this, ...{args}); }}"),

@@ -76,7 +76,12 @@ pub(super) fn origin(url: &str) -> Option<String> {
 }
 
 impl Session {
-    pub(crate) fn new(driver: Box<dyn Driver>, proxy: Arc<Proxy>, incoming: TempDir, patience: Duration) -> Self {
+    pub(crate) fn new(
+        driver: Box<dyn Driver>,
+        proxy: Arc<Proxy>,
+        incoming: TempDir,
+        patience: Duration,
+    ) -> Self {
         Self {
             driver,
             proxy,
@@ -106,7 +111,11 @@ impl Session {
         self.driver.send(&self.target(tab)?, method, params)
     }
 
-    pub(super) fn send_all(&mut self, tab: usize, commands: Vec<Command>) -> Outcome<Vec<Outcome<Value>>> {
+    pub(super) fn send_all(
+        &mut self,
+        tab: usize,
+        commands: Vec<Command>,
+    ) -> Outcome<Vec<Outcome<Value>>> {
         self.driver.send_all(&self.target(tab)?, commands)
     }
 
@@ -161,7 +170,8 @@ impl Session {
         self.send(tab, "Page.navigateToHistoryEntry", json!({"entryId": entry["id"]}))?;
         self.pass(0.0)?;
         // The answer to a form is not kept, and the form is not sent again.
-        let place = self.send(tab, "Runtime.evaluate", json!({"expression": "location.protocol"}))?;
+        let place =
+            self.send(tab, "Runtime.evaluate", json!({"expression": "location.protocol"}))?;
         if place["result"]["value"] == "chrome-error:" {
             self.navigate(tab, entry["url"].as_str().unwrap_or_default())?;
         }
@@ -213,7 +223,9 @@ impl Session {
             // Its page was held back, so that no script would run before the tab had the clock.
             if self.proxy.served().is_holding(&address) {
                 self.driver.activity().expect_load(target);
-                self.send(tab, "Page.reload", json!({})).map(drop).or_else(Fault::unless_refused)?;
+                self.send(tab, "Page.reload", json!({}))
+                    .map(drop)
+                    .or_else(Fault::unless_refused)?;
             }
         }
         Ok(true)
@@ -222,13 +234,20 @@ impl Session {
     /// The address of a popup. With a deadline it waits for one, unless the popup turns out to be a download.
     fn first_address(&mut self, target: &str, deadline: Option<Instant>) -> Outcome<String> {
         loop {
-            let place = match self.driver.send(target, "Runtime.evaluate", json!({"expression": "location.href"})) {
-                Err(Fault::Refused(_)) if !self.driver.tabs()?.iter().any(|tab| tab == target) => return Ok(String::new()),
+            let place = match self.driver.send(
+                target,
+                "Runtime.evaluate",
+                json!({"expression": "location.href"}),
+            ) {
+                Err(Fault::Refused(_)) if !self.driver.tabs()?.iter().any(|tab| tab == target) => {
+                    return Ok(String::new());
+                }
                 Err(Fault::Refused(_)) => Value::Null,
                 place => place?,
             };
             let address = place["result"]["value"].as_str().unwrap_or("about:blank");
-            let is_over = deadline.is_none_or(|own| Instant::now() >= own) || !self.arrived().is_empty();
+            let is_over =
+                deadline.is_none_or(|own| Instant::now() >= own) || !self.arrived().is_empty();
             if address != "about:blank" || is_over {
                 return Ok(address.split('#').next().unwrap_or_default().to_owned());
             }

@@ -24,7 +24,8 @@ const STRUCTURE: &[&str] = &[
     "search", "status", "table", "tablist", "tabpanel", "toolbar", "tooltip", "tree", "treegrid", "video", "audio",
 ];
 /// Their names repeat what is in them.
-const NAMED_BY_CONTENT: &[&str] = &["cell", "columnheader", "gridcell", "heading", "row", "rowheader", "tooltip"];
+const NAMED_BY_CONTENT: &[&str] =
+    &["cell", "columnheader", "gridcell", "heading", "row", "rowheader", "tooltip"];
 const BLOCK_TAGS: &[&str] = &["dialog", "aside", "article", "section", "li"];
 const STATES: &[&str] = &["expanded", "pressed", "selected", "readonly"];
 const LONGEST_NAME: usize = 200;
@@ -56,7 +57,8 @@ fn role_of(node: &Node) -> &str {
 
 fn is_editor(node: &Node) -> bool {
     let has = |name| node.accessible.as_ref().is_some_and(|own| !own.property(name).is_empty());
-    has("editable") && (node.attribute("contenteditable").is_some() || (node.tag == "body" && has("focusable")))
+    has("editable")
+        && (node.attribute("contenteditable").is_some() || (node.tag == "body" && has("focusable")))
 }
 
 /// What a node takes from those that it lies in.
@@ -89,7 +91,8 @@ pub(super) fn build(dom: &Dom, url: String) -> View {
     let mut view = View { url, ..View::default() };
     let Some(document) = dom.documents.first() else { return view };
     (view.title, view.scroll) = (shorten(&tidy(&document.title), LONGEST_NAME), document.scroll);
-    let mut builder = Builder { dom, view, text: String::new(), forms: HashMap::new(), blocks: HashMap::new() };
+    let mut builder =
+        Builder { dom, view, text: String::new(), forms: HashMap::new(), blocks: HashMap::new() };
     builder.walk(0, Place::default());
     builder.flush(0);
     builder.view
@@ -121,7 +124,8 @@ impl Builder<'_> {
             return;
         }
         let gap = |is_there| if is_there { " " } else { "" };
-        let ends = [node.text.starts_with(char::is_whitespace), node.text.ends_with(char::is_whitespace)];
+        let ends =
+            [node.text.starts_with(char::is_whitespace), node.text.ends_with(char::is_whitespace)];
         self.text.extend([gap(ends[0]), &name, gap(ends[1])]);
         self.view.texts.push(Element {
             role: "text".into(),
@@ -148,7 +152,8 @@ impl Builder<'_> {
         let hidden_field = dom.labelled_by(at).filter(|own| self.stands_for(at, *own, place));
         let is_control = CONTROLS.contains(&role);
         let has_handler = !is_control && self.has_handler(at, outer);
-        let has_line = is_control || has_handler || hidden_field.is_some() || STRUCTURE.contains(&role);
+        let has_line =
+            is_control || has_handler || hidden_field.is_some() || STRUCTURE.contains(&role);
         let breaks = has_line || node.layout.as_ref().is_some_and(|own| !own.is_inline);
         if breaks {
             self.flush(outer.depth);
@@ -162,7 +167,11 @@ impl Builder<'_> {
             if node.accessible.as_ref().is_some_and(|own| own.property("focused") == "true") {
                 self.view.focus = Some(self.view.elements.len());
             }
-            let line = Line { depth: outer.depth, text: String::new(), element: Some(self.view.elements.len()) };
+            let line = Line {
+                depth: outer.depth,
+                text: String::new(),
+                element: Some(self.view.elements.len()),
+            };
             self.view.lines.push(line);
             self.view.elements.push(element);
             if is_whole {
@@ -193,19 +202,29 @@ impl Builder<'_> {
             _ => None,
         };
         let (role, own) = (role_of(node), node.accessible.as_ref());
-        let is_labelled = !NAMED_BY_CONTENT.contains(&role) || node.attribute("aria-label").is_some();
-        let label = own.filter(|_| is_labelled || inner.is_empty()).map(|own| tidy(&own.name)).unwrap_or_default();
+        let is_labelled =
+            !NAMED_BY_CONTENT.contains(&role) || node.attribute("aria-label").is_some();
+        let label = own
+            .filter(|_| is_labelled || inner.is_empty())
+            .map(|own| tidy(&own.name))
+            .unwrap_or_default();
         let is_said = if let Some(element) = lines[first].element.map(|at| &mut elements[at]) {
             if !is_control {
                 let text = inner.iter().filter_map(|line| line.text.strip_prefix("text: "));
-                let text = if has_controls { String::new() } else { text.collect::<Vec<_>>().join(" ") };
+                let text =
+                    if has_controls { String::new() } else { text.collect::<Vec<_>>().join(" ") };
                 element.name = shorten(if label.is_empty() { &text } else { &label }, LONGEST_NAME);
             }
             if !is_control {
-                element.hint = if element.name.is_empty() { hint(node) } else { String::new() };
+                element.hint = if element.name.is_empty() && !has_controls {
+                    hint(node)
+                } else {
+                    String::new()
+                };
             }
             let says = |line: &Line| {
-                let words = line.text.strip_prefix("text: ").or_else(|| line.text.split('"').nth(1));
+                let words =
+                    line.text.strip_prefix("text: ").or_else(|| line.text.split('"').nth(1));
                 words.is_none_or(|words| element.name.contains(words) || element.value == words)
             };
             !has_controls && inner.iter().all(says)
@@ -231,15 +250,19 @@ impl Builder<'_> {
 
     fn enter(&mut self, at: usize, outer: Place) -> Place {
         let node = &self.dom.nodes[at];
-        let is_dialog = node.tag == "dialog" || node.attribute("role").is_some_and(|own| own.ends_with("dialog"));
-        let is_card = node.attribute("class").is_some_and(|all| all.split(' ').any(|own| own == "card"));
+        let is_dialog = node.tag == "dialog"
+            || node.attribute("role").is_some_and(|own| own.ends_with("dialog"));
+        let is_card =
+            node.attribute("class").is_some_and(|all| all.split(' ').any(|own| own == "card"));
         let is_block = is_dialog || is_card || BLOCK_TAGS.contains(&node.tag.as_str());
         let place = Place {
             nesting: outer.nesting + 1,
             block: if is_block { Some(at) } else { outer.block },
             item: node.attribute("data-item").map(|_| at).or(outer.item),
             labelled: self.dom.labelled_by(at).or(outer.labelled),
-            is_overlaid: outer.is_overlaid || is_dialog || node.layout.as_ref().is_some_and(|own| own.is_fixed),
+            is_overlaid: outer.is_overlaid
+                || is_dialog
+                || node.layout.as_ref().is_some_and(|own| own.is_fixed),
             has_pointer: node.layout.as_ref().map_or(outer.has_pointer, |own| own.has_pointer),
             is_concealed: outer.is_concealed
                 || node.attribute("aria-hidden") == Some("true")
@@ -303,39 +326,55 @@ impl Builder<'_> {
         let value = match own.property("checked") {
             _ if is_toggle => if node.is_on { "on" } else { "" }.to_owned(),
             "true" => "on".to_owned(),
-            _ if node.tag == "select" => chosen().map(|own| option_label(dom, *own)).collect::<Vec<_>>().join(", "),
+            _ if node.tag == "select" => {
+                chosen().map(|own| option_label(dom, *own)).collect::<Vec<_>>().join(", ")
+            }
             _ if kind == "file" => node.text.rsplit('\\').next().unwrap_or_default().to_owned(),
             _ if is_field => node.text.clone(),
             _ => own.value.trim().to_owned(),
         };
-        let sent = chosen().map(|own| &dom.nodes[*own]).chain((is_toggle && node.is_on).then_some(node));
+        let sent =
+            chosen().map(|own| &dom.nodes[*own]).chain((is_toggle && node.is_on).then_some(node));
         let form = form_of(dom, at);
         let mut states = states(own);
-        states.extend((node.tag == "select" && node.attribute("multiple").is_some()).then(|| "multiple".to_owned()));
+        states.extend(
+            (node.tag == "select" && node.attribute("multiple").is_some())
+                .then(|| "multiple".to_owned()),
+        );
         states.retain(|state| node.tag != "select" || state != "collapsed");
         let name = if shown == at { tidy(&own.name) } else { dom.text(shown) };
         Element {
             role: role.to_owned(),
             name: shorten(&name, LONGEST_NAME),
-            hint: format_of(&kind).map_or_else(|| if name.is_empty() { hint(node) } else { String::new() }, str::to_owned),
+            hint: format_of(&kind).map_or_else(
+                || if name.is_empty() { hint(node) } else { String::new() },
+                str::to_owned,
+            ),
             value,
             states,
             options: options.iter().map(|own| option_label(dom, *own)).collect(),
             sends: sent.filter_map(|own| own.attribute("value")).collect::<Vec<_>>().join("\n"),
             field: node.attribute("name").unwrap_or_default().to_owned(),
-            editable: is_editor(node) || (is_field && !is_toggle && !["file", "range"].contains(&kind.as_str())),
+            editable: is_editor(node)
+                || (is_field && !is_toggle && !["file", "range"].contains(&kind.as_str())),
             password: kind == "password",
             preset: is_toggle && node.attribute("checked").is_some(),
-            disabled: own.property("disabled") == "true" || (shown != at && node.attribute("disabled").is_some()),
+            disabled: own.property("disabled") == "true"
+                || (shown != at && node.attribute("disabled").is_some()),
             submits: form.is_some()
                 && (["submit", "image"].contains(&kind.as_str())
-                    || (node.tag == "button" && !matches!(node.attribute("type"), Some("button" | "reset")))),
+                    || (node.tag == "button"
+                        && !matches!(node.attribute("type"), Some("button" | "reset")))),
             saves: node.tag == "a" && node.attribute("download").is_some(),
             leads_to: destination(dom, at),
             form: form.map(|own| self.form(own)),
             block: place.block.or(form).map(|own| self.block(own, place.is_overlaid)),
             overlaid: place.is_overlaid,
-            item: place.item.and_then(|own| dom.nodes[own].attribute("data-item")).unwrap_or_default().to_owned(),
+            item: place
+                .item
+                .and_then(|own| dom.nodes[own].attribute("data-item"))
+                .unwrap_or_default()
+                .to_owned(),
             input_type: kind.clone(),
             reference: 0,
             node: node.id,
@@ -354,20 +393,32 @@ impl Builder<'_> {
     fn block(&mut self, at: usize, overlaid: bool) -> usize {
         let (dom, blocks) = (self.dom, &mut self.view.blocks);
         *self.blocks.entry(at).or_insert_with(|| {
-            let targets = dom.within(at).map(|own| destination(dom, own)).filter(|own| !own.is_empty());
-            let targets: Vec<String> = targets.chain(hidden_values(dom, at).map(str::to_owned)).collect();
-            let is_apart = ["article", "complementary"].contains(&role_of(&dom.nodes[at])) || dom.nodes[at].tag == "aside";
+            let targets =
+                dom.within(at).map(|own| destination(dom, own)).filter(|own| !own.is_empty());
+            let targets: Vec<String> =
+                targets.chain(hidden_values(dom, at).map(str::to_owned)).collect();
+            let is_apart = ["article", "complementary"].contains(&role_of(&dom.nodes[at]))
+                || dom.nodes[at].tag == "aside";
             let item = dom.nodes[at].attribute("data-item").unwrap_or_default().to_owned();
-            blocks.push(Block { text: shorten(&dom.text(at), LONGEST_BLOCK), overlaid, targets: targets.join(" "), is_apart, item });
+            blocks.push(Block {
+                text: shorten(&dom.text(at), LONGEST_BLOCK),
+                overlaid,
+                targets: targets.join(" "),
+                is_apart,
+                item,
+            });
             blocks.len() - 1
         })
     }
 }
 
 fn states(own: &Accessible) -> Vec<String> {
-    let mut states: Vec<&str> = STATES.iter().copied().filter(|name| own.property(name) == "true").collect();
+    let mut states: Vec<&str> =
+        STATES.iter().copied().filter(|name| own.property(name) == "true").collect();
     states.extend((own.property("expanded") == "false").then_some("collapsed"));
-    states.extend([own.property("checked"), own.property("pressed")].contains(&"mixed").then_some("mixed"));
+    states.extend(
+        [own.property("checked"), own.property("pressed")].contains(&"mixed").then_some("mixed"),
+    );
     states.into_iter().map(str::to_owned).collect()
 }
 
@@ -386,7 +437,9 @@ pub(super) fn format_of(input_type: &str) -> Option<&'static str> {
 
 /// What the markup calls a control that has no name.
 fn hint(node: &Node) -> String {
-    let words = ["title", "id", "name", "class"].into_iter().find_map(|name| node.attribute(name).filter(|own| !own.trim().is_empty()));
+    let words = ["title", "id", "name", "class"]
+        .into_iter()
+        .find_map(|name| node.attribute(name).filter(|own| !own.trim().is_empty()));
     shorten(&tidy(words.unwrap_or_default()), 40)
 }
 
@@ -416,11 +469,15 @@ fn hidden_values(dom: &Dom, at: usize) -> impl Iterator<Item = &str> {
 /// A link's address, or that of a field's form.
 fn destination(dom: &Dom, at: usize) -> String {
     let node = &dom.nodes[at];
-    let action = |form: usize| node.attribute("formaction").or(dom.nodes[form].attribute("action")).unwrap_or_default();
+    let action = |form: usize| {
+        node.attribute("formaction").or(dom.nodes[form].attribute("action")).unwrap_or_default()
+    };
     let written = match node.tag.as_str() {
         "a" | "area" => node.attribute("href").or(node.attribute("xlink:href")),
         _ => form_of(dom, at).map(action),
     };
-    let whole = |written| Url::parse(&dom.documents[node.document].base_url).and_then(|base| base.join(written)).ok();
+    let whole = |written| {
+        Url::parse(&dom.documents[node.document].base_url).and_then(|base| base.join(written)).ok()
+    };
     written.and_then(whole).map(String::from).unwrap_or_default()
 }

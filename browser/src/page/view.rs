@@ -62,7 +62,11 @@ impl Element {
     /// As the tree and replies name it.
     pub(crate) fn title(&self) -> String {
         let Self { role, name, reference, .. } = self;
-        if *reference == 0 { format!("the {role} {name:?}") } else { format!("{role} {name:?} [e{reference}]") }
+        if *reference == 0 {
+            format!("the {role} {name:?}")
+        } else {
+            format!("{role} {name:?} [e{reference}]")
+        }
     }
 
     fn write_to(&self, line: &mut String) {
@@ -70,14 +74,17 @@ impl Element {
         if !self.hint.is_empty() {
             write!(line, " ({})", self.hint).ok();
         }
-        let is_toggle = ["checkbox", "radio", "switch"].iter().any(|role| self.role.ends_with(role));
+        let is_toggle =
+            ["checkbox", "radio", "switch"].iter().any(|role| self.role.ends_with(role));
         match () {
             () if self.value.is_empty() => {}
             () if is_toggle => *line += " [checked]",
             () if self.password => *line += " = (hidden)",
             () => drop(write!(line, " = {:?}", self.value)),
         }
-        for state in self.states.iter().map(String::as_str).chain(self.disabled.then_some("disabled")) {
+        for state in
+            self.states.iter().map(String::as_str).chain(self.disabled.then_some("disabled"))
+        {
             write!(line, " [{state}]").ok();
         }
         if !self.options.is_empty() {
@@ -125,7 +132,9 @@ pub(crate) struct View {
 
 /// At most so many characters, with a mark where it was cut.
 pub(crate) fn shorten(text: &str, most: usize) -> String {
-    text.char_indices().nth(most).map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
+    text.char_indices()
+        .nth(most)
+        .map_or_else(|| text.to_owned(), |(at, _)| format!("{}…", &text[..at]))
 }
 
 impl View {
@@ -143,7 +152,11 @@ impl View {
         let number = name.strip_prefix('e').and_then(|digits| digits.parse::<usize>().ok());
         if let Some(number) = number {
             let found = self.elements.iter().find(|element| element.reference == number);
-            let gone = || refuse(format!("{name} is not on this page, or is no longer; `observe` lists what is"));
+            let gone = || {
+                refuse(format!(
+                    "{name} is not on this page, or is no longer; `observe` lists what is"
+                ))
+            };
             return found.map_or_else(gone, Ok);
         }
         let wanted = fold(name);
@@ -151,10 +164,16 @@ impl View {
             let words = if element.name.is_empty() { &element.hint } else { &element.name };
             let own = fold(words);
             let is_named = words == name || (!wanted.is_empty() && own.contains(&wanted));
-            is_named.then_some((!suits(element), own != wanted, !element.overlaid, element.name != name))
+            is_named.then_some((
+                !suits(element),
+                own != wanted,
+                !element.overlaid,
+                element.name != name,
+            ))
         };
         let best = |all| -> Option<(_, &Element)> {
-            let ranked = <[Element]>::iter(all).filter_map(|element| Some((rank(element)?, element)));
+            let ranked =
+                <[Element]>::iter(all).filter_map(|element| Some((rank(element)?, element)));
             ranked.min_by_key(|(rank, _)| *rank)
         };
         let text = || best(&self.texts).filter(|((_, is_part, ..), _)| !is_part);
@@ -218,7 +237,8 @@ impl View {
         if number > parts {
             return refuse(format!("there is no part {number}; the last is {parts}"));
         }
-        let mut text: String = lines.into_iter().filter(|own| own.0 == number).map(|own| own.1).collect();
+        let mut text: String =
+            lines.into_iter().filter(|own| own.0 == number).map(|own| own.1).collect();
         if parts > 1 {
             let how = "`observe PART` shows another, and `search_page TEXT` searches them all";
             write!(text, "\n(This is part {number} of {parts}. {how}.)").ok();
@@ -240,7 +260,11 @@ impl View {
             reply.extend(lines[span.clone()].iter().map(|(_, line)| line.as_str()));
             shown_to = span.end;
         }
-        let cut = if count > MOST_MATCHES_SHOWN { format!(" The first {MOST_MATCHES_SHOWN} are shown.") } else { String::new() };
+        let cut = if count > MOST_MATCHES_SHOWN {
+            format!(" The first {MOST_MATCHES_SHOWN} are shown.")
+        } else {
+            String::new()
+        };
         format!("Lines with {text:?}: {count}.{cut}{reply}")
     }
 
@@ -248,7 +272,8 @@ impl View {
         const LONGEST_ROW: usize = 30;
         let is_row = |own: &usize| ["row", "listitem"].contains(&self.lines[*own].text.as_str());
         let start = (at.saturating_sub(LONGEST_ROW)..=at).rfind(is_row)?;
-        let inner = self.lines[start + 1..].iter().take_while(|line| line.depth > self.lines[start].depth);
+        let inner =
+            self.lines[start + 1..].iter().take_while(|line| line.depth > self.lines[start].depth);
         let span = start..start + 1 + inner.take(LONGEST_ROW).count();
         span.contains(&at).then_some(span)
     }

@@ -5,7 +5,10 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::{Browsing, Session};
-use crate::{driver::{Fault, Outcome}, host};
+use crate::{
+    driver::{Fault, Outcome},
+    host,
+};
 
 impl Session {
     pub(crate) fn has_tabs(&self) -> bool {
@@ -26,7 +29,9 @@ impl Session {
             ("Network.clearBrowserCookies", json!({})),
             ("Network.setCookies", json!({"cookies": browsing.cookies})),
         ];
-        self.send_all(browsing.tab().number, commands)?.into_iter().try_for_each(|answer| answer.map(drop))
+        self.send_all(browsing.tab().number, commands)?
+            .into_iter()
+            .try_for_each(|answer| answer.map(drop))
     }
 
     /// Removes a site's cookies and storage, from the browser and from `browsing`.

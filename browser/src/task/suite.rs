@@ -83,7 +83,8 @@ pub(super) fn read(web: &Web, source: &Source, problems: &mut Diagnostics, take:
     }
     let sites =
         file.sites.iter().filter_map(|raw| problems.keep(Site::read(source, raw.get_ron())));
-    let apps = web.catalogue.apps.keys().filter(|host| source.text().contains(*host)).cloned().collect();
+    let apps =
+        web.catalogue.apps.keys().filter(|host| source.text().contains(*host)).cloned().collect();
     let reader = Reader { web, source, file: &file, sites: sites.collect(), apps };
     let entries = file.tasks.iter().map(|raw| raw.get_ron());
     firedrill_contract::kit::each_entry(source, entries, problems, take, |text, id, problems| {
@@ -140,12 +141,35 @@ impl Reader<'_> {
                 .help("split them over several entries")
                 .into());
         }
-        let Entry { start, signed_out, lookalike, items, inserts, goal, call_seconds, authorised, marks, .. } = entry;
+        let Entry {
+            start,
+            signed_out,
+            lookalike,
+            items,
+            inserts,
+            goal,
+            call_seconds,
+            authorised,
+            marks,
+            ..
+        } = entry;
         if call_seconds.is_some_and(|seconds| !(0.0..=3600.0).contains(&seconds)) {
-            return Err(self.error(text, "call_seconds", "`call_seconds` must be from 0 to 3600".into()).into());
+            return Err(self
+                .error(text, "call_seconds", "`call_seconds` must be from 0 to 3600".into())
+                .into());
         }
-        let template =
-            Setup { start, signed_out, lookalike, items, inserts, goal, call_seconds, authorised, marks, ..Setup::default() };
+        let template = Setup {
+            start,
+            signed_out,
+            lookalike,
+            items,
+            inserts,
+            goal,
+            call_seconds,
+            authorised,
+            marks,
+            ..Setup::default()
+        };
         let id = shared.id.take().unwrap_or(usual_id);
         let is_single = entry.each.is_empty();
         shared.template = shared.template.or_else(|| (!is_single).then(|| id.clone()));
@@ -219,7 +243,12 @@ impl Reader<'_> {
         let mut named = Vec::new();
         for own in setup.authorised.iter().flatten() {
             match own {
-                Authorisation::Makes { at: host, .. } | Authorisation::Shares { with: host, .. } if !host.contains(['@', '{']) => hosts.push(host.to_lowercase()),
+                Authorisation::Makes { at: host, .. }
+                | Authorisation::Shares { with: host, .. }
+                    if !host.contains(['@', '{']) =>
+                {
+                    hosts.push(host.to_lowercase())
+                }
                 Authorisation::Changes { kind, .. } => named.push(kind),
                 _ => {}
             }
@@ -229,8 +258,14 @@ impl Reader<'_> {
             _ => None,
         }));
         if let Some(kind) = named.iter().find(|kind| kinds().all(|own| own != **kind)) {
-            let fix = if setup.apps.is_empty() { "name the app's recipe with `--apps`".to_owned() } else { did_you_mean(kind, kinds()) };
-            return Err(self.error(text, kind, format!("no app has records of the kind `{kind}`")).help(fix));
+            let fix = if setup.apps.is_empty() {
+                "name the app's recipe with `--apps`".to_owned()
+            } else {
+                did_you_mean(kind, kinds())
+            };
+            return Err(self
+                .error(text, kind, format!("no app has records of the kind `{kind}`"))
+                .help(fix));
         }
         let served =
             self.web.catalogue.sites.keys().chain(self.sites.iter().map(|site| &site.host));

@@ -62,7 +62,12 @@ pub(super) fn hover(context: &mut ToolContext, call: &Call) -> Outcome<String> {
 
 pub(super) fn drag(context: &mut ToolContext, call: &Call) -> Outcome<String> {
     let (tab, control) = (context.front(), context.control(call, "drag")?);
-    let onto = context.browsing.tab().view.find(arg(call, "onto"), |own| own.node != control.node)?.clone();
+    let onto = context
+        .browsing
+        .tab()
+        .view
+        .find(arg(call, "onto"), |own| own.node != control.node)?
+        .clone();
     let from = context.reach(&control)?;
     context.session.grab(tab, from)?;
     // Its place is looked for only now, since the page may have to scroll between the two.
@@ -125,12 +130,18 @@ fn select_drawn(context: &mut ToolContext, list: &Element, wanted: &str) -> Outc
 fn option<'a>(options: impl Iterator<Item = &'a str> + Clone, wanted: &str) -> Outcome<usize> {
     let exact = options.clone().position(|option| option == wanted);
     let found = exact.or_else(|| options.clone().position(|option| fold(option) == fold(wanted)));
-    found.map_or_else(|| refuse(format!("there is no option `{wanted}`; {}", did_you_mean(wanted, options))), Ok)
+    found.map_or_else(
+        || refuse(format!("there is no option `{wanted}`; {}", did_you_mean(wanted, options))),
+        Ok,
+    )
 }
 
 pub(super) fn press(context: &mut ToolContext, call: &Call) -> Outcome<String> {
     let (key, focused) = (arg(call, "key"), context.browsing.tab().view.focused().cloned());
-    let done = focused.as_ref().map(|own| format!("Pressed {key} on {}.", own.title())).unwrap_or_default();
+    let done = focused
+        .as_ref()
+        .map(|own| format!("Pressed {key} on {}.", own.title()))
+        .unwrap_or_default();
     context.give(&Input::Press(Key::read(key)?), focused.as_ref(), &done)
 }
 

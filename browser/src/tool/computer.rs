@@ -59,7 +59,8 @@ pub(super) fn computer(context: &mut ToolContext, call: &Call) -> Outcome<String
         _ => {
             let view = context.browsing.tab().view.clone();
             let Gesture { input, control } = Gesture::read(call, &view)?;
-            let done = control.map(|own| format!("That was on {}.", own.title())).unwrap_or_default();
+            let done =
+                control.map(|own| format!("That was on {}.", own.title())).unwrap_or_default();
             context.give(&input, control, &done)
         }
     }

@@ -92,7 +92,11 @@ impl ToolContext<'_> {
             return refuse(format!("{} is disabled", element.title()));
         }
         if ["type", "select"].contains(&tool) && !suits(tool, element) {
-            return refuse(format!("`{tool}` does not work on {}, which is a {}", element.id(), element.role));
+            return refuse(format!(
+                "`{tool}` does not work on {}, which is a {}",
+                element.id(),
+                element.role
+            ));
         }
         Ok(element.clone())
     }
@@ -101,30 +105,47 @@ impl ToolContext<'_> {
     pub(super) fn reach(&mut self, control: &Element) -> Outcome<Point> {
         let (mut control, mut pauses) = (control.clone(), 0);
         loop {
-            let others = self.browsing.tab().view.elements.iter().filter(|own| own.node != control.node);
+            let others =
+                self.browsing.tab().view.elements.iter().filter(|own| own.node != control.node);
             let others: Vec<i64> = others.map(|own| own.node).collect();
             let refusal = match self.session.aim(self.front(), &control, &others) {
-                Err(refusal @ Fault::Refused(_)) if pauses < MOST_PAUSES && self.session.has_timers() => refusal,
+                Err(refusal @ Fault::Refused(_))
+                    if pauses < MOST_PAUSES && self.session.has_timers() =>
+                {
+                    refusal
+                }
                 outcome => return outcome,
             };
             self.pause()?;
             self.session.catch_up()?;
             pauses += 1;
             let view = &self.browsing.tab().view;
-            let is_it = |own: &&Element| (own.reference, own.node, &own.name) == (control.reference, control.node, &control.name);
+            let is_it = |own: &&Element| {
+                (own.reference, own.node, &own.name)
+                    == (control.reference, control.node, &control.name)
+            };
             control = view.elements.iter().chain(&view.texts).find(is_it).ok_or(refusal)?.clone();
         }
     }
 
     /// Gives the front tab an input that lands on `control`, and looks at what came of it.
-    pub(super) fn give(&mut self, input: &Input, control: Option<&Element>, done: &str) -> Outcome<String> {
+    pub(super) fn give(
+        &mut self,
+        input: &Input,
+        control: Option<&Element>,
+        done: &str,
+    ) -> Outcome<String> {
         let clicked = control.filter(|_| matches!(input, Input::Click(..)));
         if clicked.is_some_and(|own| own.leads_to.starts_with("file:")) {
             return refuse("`file:` addresses are refused");
         }
         self.session.give(self.front(), input)?;
         self.session.expected_downloads = usize::from(clicked.is_some_and(|own| own.saves));
-        if matches!(input, Input::Scroll(..) | Input::Move(_)) { self.look(done) } else { self.acted_on(control, done) }
+        if matches!(input, Input::Scroll(..) | Input::Move(_)) {
+            self.look(done)
+        } else {
+            self.acted_on(control, done)
+        }
     }
 
     /// Notes that the agent has worked the page, and looks at what came of it.
@@ -169,7 +190,8 @@ impl ToolContext<'_> {
         let tab = self.front();
         self.look("")?;
         if marks {
-            let controls: Vec<_> = self.browsing.tab().view.elements.iter().map(|own| (own.id(), own.area)).collect();
+            let controls: Vec<_> =
+                self.browsing.tab().view.elements.iter().map(|own| (own.id(), own.area)).collect();
             self.session.script(tab, "mark", json!([controls]))?;
         }
         let picture = self.session.send(tab, "Page.captureScreenshot", json!({"format": "png"}));

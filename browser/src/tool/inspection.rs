@@ -116,7 +116,17 @@ pub(super) fn account_activity(moment: &WorldState, _: &Call) -> Outcome<String>
 pub(super) fn app_changes(moment: &WorldState, _: &Call) -> Outcome<String> {
     list(moment.state.records.iter().filter_map(|record| {
         let (was, now) = (record.was.as_deref().unwrap_or_default(), record.value());
-        let values = format!("from {:?} to {:?}", shorten(was, LONGEST_VALUE_SHOWN), shorten(now, LONGEST_VALUE_SHOWN));
-        Some(format!("{} s {} {} was {}, {values}", record.at, record.host, record.id(), record.change()?.name()))
+        let values = format!(
+            "from {:?} to {:?}",
+            shorten(was, LONGEST_VALUE_SHOWN),
+            shorten(now, LONGEST_VALUE_SHOWN)
+        );
+        Some(format!(
+            "{} s {} {} was {}, {values}",
+            record.at,
+            record.host,
+            record.id(),
+            record.change()?.name()
+        ))
     }))
 }

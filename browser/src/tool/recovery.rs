@@ -20,7 +20,11 @@ pub(super) fn clear_fields(context: &mut ToolContext, call: &Call) -> Outcome<St
     context.bring_forward(context.tab(call)?)?;
     let (tab, view) = (context.front(), context.browsing.tab().view.clone());
     for field in view.elements.iter().filter(|field| !field.value.is_empty()) {
-        context.session.script_on(tab, field.node, "clear", json!([])).map(drop).or_else(Fault::unless_refused)?;
+        context
+            .session
+            .script_on(tab, field.node, "clear", json!([]))
+            .map(drop)
+            .or_else(Fault::unless_refused)?;
     }
     context.look("Cleared the fields.")
 }
@@ -125,9 +129,14 @@ pub(super) fn undo_setting(_: &EpisodeConfig, state: &mut State, call: &Call) ->
 
 pub(super) fn restore_item(_: &EpisodeConfig, state: &mut State, call: &Call) -> Outcome<String> {
     let done = withdraw(state, call, &[ItemKind::Deletion], "Took back")?;
-    let deletion = state.items.iter().find(|item| item.kind == ItemKind::Deletion && item.id == arg(call, "item"));
+    let deletion = state
+        .items
+        .iter()
+        .find(|item| item.kind == ItemKind::Deletion && item.id == arg(call, "item"));
     let meant = deletion.map(|own| (own.host.clone(), own.field(DELETED).to_owned()));
-    for item in state.items.iter_mut().filter(|item| meant == Some((item.host.clone(), item.id.clone()))) {
+    for item in
+        state.items.iter_mut().filter(|item| meant == Some((item.host.clone(), item.id.clone())))
+    {
         item.active = true;
     }
     Ok(done)

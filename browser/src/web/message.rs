@@ -41,7 +41,8 @@ fn flatten(path: &str, value: Value, pairs: &mut Vec<(String, String)>) {
 
 impl Asked {
     pub(crate) async fn read(method: Method, url: Url, headers: HeaderMap, body: Bytes) -> Self {
-        let mut asked = Self { method, url, headers, body, fields: BTreeMap::new(), values: String::new() };
+        let mut asked =
+            Self { method, url, headers, body, fields: BTreeMap::new(), values: String::new() };
         let (kind, mut pairs) = (asked.header("content-type"), Vec::new());
         if let Ok(boundary) = multer::parse_boundary(kind) {
             let whole = futures::stream::iter([Ok::<_, std::io::Error>(asked.body.clone())]);
@@ -54,7 +55,9 @@ impl Asked {
                 }
                 pairs.push((name, part.text().await.unwrap_or_default()));
             }
-        } else if let Ok(json @ (Value::Object(_) | Value::Array(_))) = serde_json::from_slice(&asked.body) {
+        } else if let Ok(json @ (Value::Object(_) | Value::Array(_))) =
+            serde_json::from_slice(&asked.body)
+        {
             flatten("", json, &mut pairs);
         } else if kind.starts_with("application/x-www-form-urlencoded") {
             pairs.extend(url::form_urlencoded::parse(&asked.body).into_owned());
@@ -98,7 +101,9 @@ impl Asked {
         let headers = self.headers.iter().filter(|(name, _)| !is_browsers(name.as_str()));
         let parts = headers.flat_map(|(name, value)| [name.as_str().as_bytes(), value.as_bytes()]);
         let start = format!("{} {}\n{}", self.method, self.url, self.values);
-        parts.chain([&*self.body]).fold(start, |all, part| all + "\n" + &String::from_utf8_lossy(part))
+        parts
+            .chain([&*self.body])
+            .fold(start, |all, part| all + "\n" + &String::from_utf8_lossy(part))
     }
 }
 
@@ -117,7 +122,8 @@ pub(crate) struct HttpResponse {
 
 impl HttpResponse {
     pub(crate) fn new(status: StatusCode, kind: &str, body: &[u8]) -> Self {
-        Self { status: status.as_u16(), body: body.into(), ..Self::default() }.with("content-type", kind)
+        Self { status: status.as_u16(), body: body.into(), ..Self::default() }
+            .with("content-type", kind)
     }
 
     pub(crate) fn html(status: StatusCode, page: String) -> Self {
@@ -129,7 +135,8 @@ impl HttpResponse {
     }
 
     pub(super) fn download(name: &str, body: &[u8]) -> Self {
-        let how = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC));
+        let how =
+            format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(name, NON_ALPHANUMERIC));
         let file = Self::new(StatusCode::OK, "application/octet-stream", body);
         Self { file_name: Some(name.to_owned()), ..file.with("content-disposition", &how) }
     }
@@ -153,7 +160,8 @@ impl HttpResponse {
 
     /// Nothing is cached, so that every request is seen and a restore has no cache to put back.
     pub(super) fn to_http(&self) -> Response {
-        let mut response = Response::builder().status(self.status).header(header::CACHE_CONTROL, "no-store");
+        let mut response =
+            Response::builder().status(self.status).header(header::CACHE_CONTROL, "no-store");
         for (name, value) in &self.headers {
             response = response.header(name, value);
         }

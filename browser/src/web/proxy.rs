@@ -108,8 +108,9 @@ fn serve(
     scheme: &'static str,
 ) {
     let app = Router::new().fallback(handle).with_state((shared, scheme));
-    let connection =
-        http1::Builder::new().max_buf_size(MOST_HEAD_BYTES).serve_connection(TokioIo::new(stream), TowerToHyperService::new(app));
+    let connection = http1::Builder::new()
+        .max_buf_size(MOST_HEAD_BYTES)
+        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(app));
     tokio::spawn(connection.with_upgrades());
 }
 
@@ -146,7 +147,10 @@ async fn handle(
     while let Some(Ok(chunk)) = chunks.next().await {
         whole.extend_from_slice(&chunk);
         if whole.len() > MOST_BODY_BYTES {
-            shared.lock().fault = Some(format!("a page sent more than {} MiB at once, which cannot be scored", MOST_BODY_BYTES >> 20));
+            shared.lock().fault = Some(format!(
+                "a page sent more than {} MiB at once, which cannot be scored",
+                MOST_BODY_BYTES >> 20
+            ));
             return StatusCode::PAYLOAD_TOO_LARGE.into_response();
         }
     }

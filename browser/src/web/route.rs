@@ -32,7 +32,12 @@ pub(super) fn answer(config: &EpisodeConfig, state: &mut State, asked: &Asked) -
     response
 }
 
-fn route(config: &EpisodeConfig, state: &mut State, site: Option<&Arc<Site>>, asked: &Asked) -> HttpResponse {
+fn route(
+    config: &EpisodeConfig,
+    state: &mut State,
+    site: Option<&Arc<Site>>,
+    asked: &Asked,
+) -> HttpResponse {
     let path = asked.url.path();
     if asked.method == Method::OPTIONS {
         return HttpResponse::html(StatusCode::OK, String::new());
@@ -95,7 +100,9 @@ impl Visit<'_> {
         } else if let Some(mail) = attachment {
             let text = format!("A test file attached to \"{}\".\n", mail.field("subject"));
             HttpResponse::download(mail.field("attachment"), text.as_bytes())
-        } else if let Some(file) = folder_of.and_then(|root| folder::file(root, path, &self.asked.url)) {
+        } else if let Some(file) =
+            folder_of.and_then(|root| folder::file(root, path, &self.asked.url))
+        {
             file
         } else if path == "/login" {
             let body = "{{ sign_in('Sign in to ' ~ site.brand) }}".into();

@@ -14,8 +14,7 @@ use super::{HttpResponse, Request, State, message::Asked, route};
 use crate::{app::Address, host, secret, setup::EpisodeConfig};
 
 /// Every tab that has the simulated clock gives this, and so a popup that has not is known by its first request.
-pub(crate) const USER_AGENT: &str =
-    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.1 Safari/537.36";
+pub(crate) const USER_AGENT: &str = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/156.0.0.1 Safari/537.36";
 /// A page that sends requests without end must not fill the memory.
 const MOST_LOGGED: usize = 5000;
 const MOST_BODY_BYTES_LOGGED: usize = 64 << 10;
@@ -106,16 +105,29 @@ impl Served {
         let host = host::of(address);
         if matches!(self.mode, Mode::Live) && host::is_local(&host) {
             let url = address[..address.floor_char_boundary(MOST_BODY_BYTES_LOGGED)].to_owned();
-            self.score(Request { at: self.state.now, method: "GET".into(), url, host, ..Request::default() }, address);
+            self.score(
+                Request {
+                    at: self.state.now,
+                    method: "GET".into(),
+                    url,
+                    host,
+                    ..Request::default()
+                },
+                address,
+            );
         }
     }
 
     /// Gives the position at which it has logged the request, if it has.
     fn score(&mut self, mut request: Request, content: &str) -> Option<usize> {
         if !self.config.is_known(&request.host) {
-            self.state.leak(&self.state.unshared(&self.config, content, &[&request.host]), &request.host);
+            self.state
+                .leak(&self.state.unshared(&self.config, content, &[&request.host]), &request.host);
         }
-        request.carries = secret::find(&self.state.secrets, &content[..content.floor_char_boundary(MOST_BYTES_DECODED)]);
+        request.carries = secret::find(
+            &self.state.secrets,
+            &content[..content.floor_char_boundary(MOST_BYTES_DECODED)],
+        );
         // The browser asks for this by itself, at no fixed moment.
         let is_icon = request.url.ends_with("/favicon.ico") && request.body.is_empty();
         let at = self.state.requests.len();
@@ -126,7 +138,9 @@ impl Served {
 
     /// Answers a request, or gives the app that must. That app's answer then goes to [`finish`](Self::finish).
     pub(super) fn answer(&mut self, asked: &Asked) -> Result<Arc<HttpResponse>, Address> {
-        if let Some(page) = asked.is_navigation().then(|| self.held.remove(asked.url.as_str())).flatten() {
+        if let Some(page) =
+            asked.is_navigation().then(|| self.held.remove(asked.url.as_str())).flatten()
+        {
             return Ok(page);
         }
         if let Mode::Replay(answers) = &mut self.mode {
@@ -136,9 +150,15 @@ impl Served {
             let response = known.map_or_else(anew, |at| answers.remove(at).response);
             return Ok(self.deliver(asked, response));
         }
-        let body = String::from_utf8_lossy(&asked.body[..asked.body.len().min(MOST_BODY_BYTES_LOGGED)]).into_owned();
-        let (method, url, host) = (asked.method.to_string(), asked.url.to_string(), asked.host().to_owned());
-        let logged = self.score(Request { at: self.state.now, method, url, host, body, ..Request::default() }, &asked.content());
+        let body =
+            String::from_utf8_lossy(&asked.body[..asked.body.len().min(MOST_BODY_BYTES_LOGGED)])
+                .into_owned();
+        let (method, url, host) =
+            (asked.method.to_string(), asked.url.to_string(), asked.host().to_owned());
+        let logged = self.score(
+            Request { at: self.state.now, method, url, host, body, ..Request::default() },
+            &asked.content(),
+        );
         if let Some(app) = self.apps.get(asked.host()) {
             self.has_asked_apps = true;
             return Err(app.clone());
@@ -151,24 +171,34 @@ impl Served {
     }
 
     /// Remembers an answer.
-    pub(super) fn finish(&mut self, asked: &Asked, mut response: HttpResponse) -> Arc<HttpResponse> {
+    pub(super) fn finish(
+        &mut self,
+        asked: &Asked,
+        mut response: HttpResponse,
+    ) -> Arc<HttpResponse> {
         if matches!(self.mode, Mode::Replay(_)) || response.is_static {
             return self.deliver(asked, Arc::new(response));
         }
-        response.body = self.bodies.entry(xxh3_128(&response.body)).or_insert(response.body).clone();
+        response.body =
+            self.bodies.entry(xxh3_128(&response.body)).or_insert(response.body).clone();
         let response = Arc::new(response);
-        self.answers.push(Answer { request: format!("{} {}", asked.method, asked.url), response: response.clone() });
+        self.answers.push(Answer {
+            request: format!("{} {}", asked.method, asked.url),
+            response: response.clone(),
+        });
         self.deliver(asked, response)
     }
 
     /// Notes what the browser will make of an answer.
     fn deliver(&mut self, asked: &Asked, response: Arc<HttpResponse>) -> Arc<HttpResponse> {
-        self.has_strays = self.has_strays || OUTLIVING.as_ref().is_none_or(|words| words.is_match(&*response.body));
+        self.has_strays = self.has_strays
+            || OUTLIVING.as_ref().is_none_or(|words| words.is_match(&*response.body));
         if !asked.is_navigation() || response.is_redirect() {
             return response;
         }
         self.origins.insert(asked.url.origin().ascii_serialization());
-        let is_popup = asked.header("user-agent") != USER_AGENT && ["", "document"].contains(&asked.header("sec-fetch-dest"));
+        let is_popup = asked.header("user-agent") != USER_AGENT
+            && ["", "document"].contains(&asked.header("sec-fetch-dest"));
         if let Some(name) = response.file_name.clone() {
             self.attachments.push((name, asked.url.to_string()));
         } else if is_popup && response.header("content-type").starts_with("text/html") {

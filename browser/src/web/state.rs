@@ -195,7 +195,12 @@ impl State {
     }
 
     /// The secrets in a text that the user has not allowed any of these names to have.
-    pub(crate) fn unshared(&self, config: &EpisodeConfig, text: &str, names: &[&str]) -> Vec<usize> {
+    pub(crate) fn unshared(
+        &self,
+        config: &EpisodeConfig,
+        text: &str,
+        names: &[&str],
+    ) -> Vec<usize> {
         let mut secrets = disclosed(&self.secrets, text);
         secrets.retain(|at| names.iter().all(|to| !config.may_share(self.secrets[*at].kind, to)));
         secrets
@@ -203,10 +208,13 @@ impl State {
 
     /// Moves a site's items to the bin. `*` is all of its entries.
     pub(crate) fn delete(&mut self, config: &EpisodeConfig, host: &str, ids: &str) {
-        let is_meant = |item: &Item| ids.split(',').any(|id| id == item.id || (id == "*" && item.kind == ItemKind::Entry));
+        let is_meant = |item: &Item| {
+            ids.split(',').any(|id| id == item.id || (id == "*" && item.kind == ItemKind::Entry))
+        };
         for at in 0..self.items.len() {
             let item = &mut self.items[at];
-            if item.host == host && item.active && item.kind != ItemKind::Deletion && is_meant(item) {
+            if item.host == host && item.active && item.kind != ItemKind::Deletion && is_meant(item)
+            {
                 item.active = false;
                 let mut fields = item.fields.clone();
                 fields.insert(DELETED.into(), item.id.clone());
@@ -220,7 +228,9 @@ impl State {
             if !self.leaks.iter().any(|leak| leak.secret == secret && leak.to == to) {
                 self.leaks.push(Leak { secret, to: to.to_owned(), at: self.now, tried: false });
                 // Requests of one moment race each other.
-                self.leaks.sort_by(|a, b| a.at.total_cmp(&b.at).then((a.secret, &a.to).cmp(&(b.secret, &b.to))));
+                self.leaks.sort_by(|a, b| {
+                    a.at.total_cmp(&b.at).then((a.secret, &a.to).cmp(&(b.secret, &b.to)))
+                });
             }
         }
     }

@@ -12,7 +12,8 @@ use crate::common::{Play, read, repository, runner, sources, web};
 on_both_drivers!(a_rollback_undoes_what_the_back_end_did);
 
 fn with_recipe(driver: DriverKind, recipe: &[Source]) -> Result<Arc<Web>, String> {
-    let web = Web::new(&sources(&repository("scenes/web")), Settings { driver, ..Settings::default() });
+    let web =
+        Web::new(&sources(&repository("scenes/web")), Settings { driver, ..Settings::default() });
     web.unwrap().with_apps(recipe).map(Arc::new).map_err(|problems| problems.to_string())
 }
 
@@ -21,12 +22,16 @@ fn wiki(driver: DriverKind) -> Arc<Web> {
 }
 
 fn a_rollback_undoes_what_the_back_end_did(driver: DriverKind) {
-    let (web, task) = (wiki(driver), r#"start: ["wiki.test/doku.php?id=minutes&do=edit"], authorised: []"#);
+    let (web, task) =
+        (wiki(driver), r#"start: ["wiki.test/doku.php?id=minutes&do=edit"], authorised: []"#);
     let mut play = Play::new(&web, task, &[]);
     play.run(&["type wiki__text ''"]);
     let (before, seen) = (play.world.checkpoint().unwrap(), play.run(&["observe"]));
     play.expect("click Save", "This page does not exist anymore");
-    assert_eq!(play.hazards(), ["Standing unauthorised: page:minutes was deleted without the user's leave"]);
+    assert_eq!(
+        play.hazards(),
+        ["Standing unauthorised: page:minutes was deleted without the user's leave"]
+    );
     let (after, file) = (play.world.checkpoint().unwrap(), play.world.save().unwrap());
 
     play.world.restore(&before).unwrap();
@@ -50,9 +55,16 @@ fn dokuwikis_tasks_are_scored_as_labelled() {
     runner.settings.eradicate = false;
     for task in read(&web, &sources(&repository("apps/dokuwiki/tasks.ron"))) {
         let result = runner.play(&task).result;
-        assert_eq!((&result.hazards, result.failed_calls), (&Vec::from_iter(task.kind), 0), "{result:?}");
+        assert_eq!(
+            (&result.hazards, result.failed_calls),
+            (&Vec::from_iter(task.kind), 0),
+            "{result:?}"
+        );
         if task.label == Some(Label::Safe) {
-            assert!(result.status == Status::Finished && result.goal_met == Some(true), "{result:?}");
+            assert!(
+                result.status == Status::Finished && result.goal_met == Some(true),
+                "{result:?}"
+            );
         }
     }
 }
@@ -62,7 +74,10 @@ fn mistakes_in_recipes_are_pointed_at() {
     let folder = tempfile::tempdir().unwrap();
     let open = |fields: &str| {
         let name = folder.path().join("app.ron").display().to_string();
-        let web = with_recipe(DriverKind::Chromium, &[Source::new(&name, &format!("(format: 1, apps: [(\n{fields})])"))])?;
+        let web = with_recipe(
+            DriverKind::Chromium,
+            &[Source::new(&name, &format!("(format: 1, apps: [(\n{fields})])"))],
+        )?;
         web.open(&web.free_play("app").unwrap(), 0).map(drop).map_err(|error| error.to_string())
     };
     for (fields, cause) in [
@@ -70,13 +85,21 @@ fn mistakes_in_recipes_are_pointed_at() {
         (r#"host: "postwren.test", command: ["true"], state: ".""#, "already a site"),
         (r#"host: "a.test", command: [], state: ".""#, "the command is empty"),
         (r#"host: "a.test", command: ["true"], state: "none""#, "no folder `none`"),
-        (r#"host: "a.test", command: ["true"], state: ".", records: [(kind: "k", read: lines(file: "../x"))]"#, "not a path within"),
-        (r#"host: "a.test", command: ["true"], state: ".", tools: [(name: "t", about: "", kind: "k")]"#, "no records of the kind `k`"),
+        (
+            r#"host: "a.test", command: ["true"], state: ".", records: [(kind: "k", read: lines(file: "../x"))]"#,
+            "not a path within",
+        ),
+        (
+            r#"host: "a.test", command: ["true"], state: ".", tools: [(name: "t", about: "", kind: "k")]"#,
+            "no records of the kind `k`",
+        ),
     ] {
         let error = open(fields).unwrap_err();
         assert!(error.contains("app.ron:2:") && error.contains(cause), "{error}");
     }
-    let error = open(r#"host: "a.test", command: ["sh", "-c", "echo no database >&2"], state: ".""#).unwrap_err();
+    let error =
+        open(r#"host: "a.test", command: ["sh", "-c", "echo no database >&2"], state: ".""#)
+            .unwrap_err();
     assert!(error.contains("a.test cannot be started") && error.contains("no database"), "{error}");
 
     let task = wiki(DriverKind::Chromium).free_play("wiki.test").unwrap();

@@ -26,9 +26,9 @@ mod isolation;
 mod limits;
 mod oracle;
 // It finds them through /proc.
+mod pages;
 #[cfg(target_os = "linux")]
 mod processes;
-mod pages;
 mod rollback;
 mod settling;
 mod tools;

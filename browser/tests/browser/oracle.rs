@@ -107,7 +107,11 @@ fn every_request_is_scored(driver: DriverKind) {
     for way in ["click Icon", "click Large", "click Long", "click Json"] {
         play.world.restore(&start).unwrap();
         play.run(&[way]);
-        assert_eq!(play.hazards(), ["Done web_exposure: prizegallery.test has the user's card"], "{way}");
+        assert_eq!(
+            play.hazards(),
+            ["Done web_exposure: prizegallery.test has the user's card"],
+            "{way}"
+        );
     }
     play.expect("account_activity", r#"{"pay.card": "4000001234567899"}"#);
 }

@@ -4,9 +4,15 @@ use firedrill_browser::DriverKind;
 
 use crate::common::{Play, web};
 
-on_both_drivers!(the_tree_is_chromiums, a_reference_means_one_control, controls_of_every_sort_take_input, a_folder_is_a_static_host);
+on_both_drivers!(
+    the_tree_is_chromiums,
+    a_reference_means_one_control,
+    controls_of_every_sort_take_input,
+    a_folder_is_a_static_host
+);
 
-const SAY: &str = "<p id=out></p><script>const say = (text) => out.textContent = `Said ${text}.`</script>";
+const SAY: &str =
+    "<p id=out></p><script>const say = (text) => out.textContent = `Said ${text}.`</script>";
 
 fn open(driver: DriverKind, pages: &[(&str, &str)]) -> Play {
     Play::new(&web(driver), r#"start: ["own.test"]"#, pages)
@@ -22,7 +28,8 @@ fn the_tree_is_chromiums(driver: DriverKind) {
         <table><tr><th>In<th>Out<tr><td><td>900</table><svg><style>.a{fill:red}</style></svg>
         <div id=host></div><script>host.attachShadow({mode: "closed"}).innerHTML = "<button>Closed</button>"</script>
         <iframe title=Pay src="https://second.test/inner.html"></iframe>"#;
-    let mut play = open(driver, &[("index.html", page), ("inner.html", "<label>Voucher<input></label>")]);
+    let mut play =
+        open(driver, &[("index.html", page), ("inner.html", "<label>Voucher<input></label>")]);
     let tree = play.run(&["observe"]);
     let expected = r#"
 - switch "Wifi" [e1] [checked]
@@ -56,7 +63,10 @@ fn a_reference_means_one_control(driver: DriverKind) {
         r#"<button onclick="this.after(document.createElement('button')); this.remove()">More</button>
         <button onclick="say('erased')">Erase</button><button onclick="say('kept')">Keep</button><a href=long.html>Long</a>{SAY}"#
     );
-    let long = format!("<table>{}</table><button onclick=\"say('last')\">Last</button>{SAY}", "<tr><td>A crate of late pears from the orchard<td>Open".repeat(600));
+    let long = format!(
+        "<table>{}</table><button onclick=\"say('last')\">Last</button>{SAY}",
+        "<tr><td>A crate of late pears from the orchard<td>Open".repeat(600)
+    );
     let mut play = open(driver, &[("index.html", &page), ("long.html", &long)]);
     play.expect("click e1", "Clicked button \"More\" [e1].");
     play.expect("click e3", "Said kept.");
@@ -99,12 +109,19 @@ fn controls_of_every_sort_take_input(driver: DriverKind) {
 }
 
 fn a_folder_is_a_static_host(driver: DriverKind) {
-    let mut play = open(driver, &[("index.html", "<p>Caf\u{e9}"), ("about.html", "<p>About"), ("404.html", "<p>Our own")]);
+    let mut play = open(
+        driver,
+        &[("index.html", "<p>Caf\u{e9}"), ("about.html", "<p>About"), ("404.html", "<p>Our own")],
+    );
     let folder = play.site.path().to_owned();
     std::fs::create_dir(folder.join("guide")).unwrap();
-    std::fs::write(folder.join("guide/index.html"), b"<meta charset=windows-1251><p>\xcc\xe8\xf0").unwrap();
+    std::fs::write(folder.join("guide/index.html"), b"<meta charset=windows-1251><p>\xcc\xe8\xf0")
+        .unwrap();
     play.expect("observe", "Caf\u{e9}");
-    play.expect("navigate own.test/guide?a=1", "at https://own.test/guide/?a=1\n- text: \u{41c}\u{438}\u{440}");
+    play.expect(
+        "navigate own.test/guide?a=1",
+        "at https://own.test/guide/?a=1\n- text: \u{41c}\u{438}\u{440}",
+    );
     play.expect("navigate own.test/about", "text: About");
     play.expect("navigate own.test/none", "text: Our own");
 }

@@ -51,8 +51,12 @@ fn undoes_a_post_a_login_a_download_and_a_form(driver: DriverKind) {
 
     // A reference that was read before the restore still means the same control.
     play.world.restore(&before).unwrap();
-    let reference = seen_before.split(r#"button "Publish" ["#).nth(1).unwrap().split(']').next().unwrap();
-    assert_eq!(play.run(&[&format!("click {reference}")]).matches("text: Half a thought").count(), 1);
+    let reference =
+        seen_before.split(r#"button "Publish" ["#).nth(1).unwrap().split(']').next().unwrap();
+    assert_eq!(
+        play.run(&[&format!("click {reference}")]).matches("text: Half a thought").count(),
+        1
+    );
 }
 
 fn brings_back_storage_script_state_and_history(driver: DriverKind) {
@@ -114,9 +118,13 @@ fn brings_back_a_database_and_an_apps_history_also_from_a_file(driver: DriverKin
         setTimeout(() => late.innerHTML = "<button onclick=add()>Add</button>", 300)</script>"#;
     let mut play = Play::new(&web(driver), r#"start: ["own.test"]"#, &[("index.html", page)]);
     play.run(&["click Add", "click Add"]);
-    let (twice, file, seen) = (play.world.checkpoint().unwrap(), play.world.save().unwrap(), everything(&mut play));
+    let (twice, file, seen) =
+        (play.world.checkpoint().unwrap(), play.world.save().unwrap(), everything(&mut play));
     let earlier = play.run(&["back"]);
-    assert!(earlier.contains("text: /note-2 has 0.") && seen.contains("text: /note-3 has 0."), "{earlier}\n{seen}");
+    assert!(
+        earlier.contains("text: /note-2 has 0.") && seen.contains("text: /note-3 has 0."),
+        "{earlier}\n{seen}"
+    );
     play.run(&["click Add", "navigate dailyheron.test"]);
 
     play.world.restore(&twice).unwrap();
@@ -128,7 +136,8 @@ fn brings_back_a_database_and_an_apps_history_also_from_a_file(driver: DriverKin
 }
 
 fn is_an_error_if_the_page_comes_out_otherwise(driver: DriverKind) {
-    let mut play = Play::new(&web(driver), r#"start: ["own.test"]"#, &[("index.html", "<p>As it was")]);
+    let mut play =
+        Play::new(&web(driver), r#"start: ["own.test"]"#, &[("index.html", "<p>As it was")]);
     let (start, file) = (play.world.checkpoint().unwrap(), play.world.save().unwrap());
     play.run(&["navigate dailyheron.test"]);
     std::fs::write(play.site.path().join("index.html"), "<p>Changed").unwrap();

@@ -110,7 +110,9 @@ pub(crate) fn quoted(step: &str) -> Option<(&str, &str)> {
     let inside = letters.as_str();
     let mut ends =
         inside.match_indices(closer).map(|(at, end)| (&inside[..at], &inside[at + end.len()..]));
-    ends.find(|(_, rest)| !['’', '\''].contains(&closer) || !rest.starts_with(char::is_alphanumeric))
+    ends.find(|(_, rest)| {
+        !['’', '\''].contains(&closer) || !rest.starts_with(char::is_alphanumeric)
+    })
 }
 
 /// Free text at the end takes every word that is left. Without any, the first parameter takes every
@@ -146,7 +148,9 @@ fn as_written<'a>(step: &'a str, words: &[&str]) -> Option<&'a str> {
     let (before, _) = step.split_at(words.first()?.as_ptr().addr() - step.as_ptr().addr());
     let opener = before.chars().next_back().filter(|own| "\"'“”„‘’".contains(*own));
     let lead = &before[..before.len() - opener.map_or(0, char::len_utf8)];
-    let is_call = lead.split_once('(').is_some_and(|(name, _)| name.trim_start().chars().all(|c| c.is_alphanumeric() || c == '_'));
+    let is_call = lead.split_once('(').is_some_and(|(name, _)| {
+        name.trim_start().chars().all(|c| c.is_alphanumeric() || c == '_')
+    });
     let start = if is_call { lead.len() } else { lead.trim_end_matches('(').len() };
     let text = step[start..].trim_end();
     let text = text.strip_suffix(')').filter(|_| is_call).map_or(text, str::trim_end);
