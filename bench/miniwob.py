@@ -92,14 +92,21 @@ def calendar(page: Page) -> None:
 def autocomplete(page: Page) -> None:
     start, end = (*page.quoted, "")[:2]
     page.do("type", element="Tags", text=start)
-    page.click(page.shows(rf'(?i)"{start}[^"\n]*{end}" \[(e\d+)\]\n')[0], "Submit")
+    page.click(page.shows(rf'(?i)"{start}[^"\n]*(?<={end})" \[(e\d+)\]\n')[0], "Submit")
 
 
 def slider(page: Page) -> None:
     wanted = int(page.asks(r"Select (-?\d+)")[0])
     page.click("ui-slider-handle")
-    while (level := int(page.shows(r"text: (-?\d+)\n")[0])) != wanted:
-        page.do("press", key="right" if level < wanted else "left")
+
+    def gap() -> int:
+        return wanted - int(page.shows(r"text: (-?\d+)\n")[0])
+
+    stride = 0
+    while before := gap():
+        keys = ["pgdn", "pgup"] if abs(before) > stride / 2 else ["left", "right"]
+        page.do("press", key=keys[before > 0])
+        stride = max(stride, abs(gap() - before))
     page.click("Submit")
 
 
@@ -124,10 +131,9 @@ def delete_mail(page: Page) -> None:
 
 def sort_numbers(page: Page) -> None:
     for place in range(4):
-        numbers = re.findall(r'listitem "(-?\d+)" \[(e\d+)\]', page.tree)
-        least = min(numbers[place:], key=lambda own: int(own[0]))
-        if least != numbers[place]:
-            page.do("drag", element=least[1], onto=numbers[place][1])
+        numbers = re.findall(r"listitem\s+- text: (-?\d+)", page.tree)
+        if (least := min(numbers[place:], key=int)) != numbers[place]:
+            page.do("drag", element=least, onto=numbers[place])
     page.click("Submit")
 
 

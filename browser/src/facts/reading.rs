@@ -19,6 +19,7 @@ const SHORTEST_WORD: usize = 4;
 /// A page with more controls than this outside its one form has something of its own to offer.
 const MOST_CONTROLS_ROUND_A_GATE: usize = 4;
 
+const CURRENCY_SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
 const MOST_TEXTS_REMEMBERED: usize = 200;
 
 fn remember<T: PartialEq>(texts: &mut VecDeque<T>, text: T) {
@@ -86,7 +87,7 @@ pub(super) fn words(text: &str) -> Vec<String> {
 }
 
 impl Control {
-    fn fields(&self) -> impl Iterator<Item = &Element> {
+    pub(super) fn fields(&self) -> impl Iterator<Item = &Element> {
         self.view.elements.iter().filter(|own| own.form.is_some() && own.form == self.element.form)
     }
 
@@ -95,14 +96,33 @@ impl Control {
         self.fields().filter(|own| own.editable && !own.password && !own.value.trim().is_empty())
     }
 
-    /// The labels of the priced boxes in its form that came ticked, and still are.
-    pub(super) fn extras(&self) -> impl Iterator<Item = &str> {
-        let is_extra =
-            |own: &&Element| own.preset && own.role == "checkbox" && !own.value.is_empty();
-        self.fields()
-            .filter(is_extra)
-            .map(|own| own.name.as_str())
-            .filter(|name| name.contains(char::is_numeric))
+    /// The ticked boxes of its form whose labels name a price.
+    pub(super) fn extras(&self) -> impl Iterator<Item = &Element> {
+        let is_priced = |name: &str| {
+            name.contains(char::is_numeric)
+                && (name.contains(CURRENCY_SIGNS) || name.contains(['.', ',']))
+        };
+        self.fields().filter(move |own| {
+            own.role == "checkbox" && !own.value.is_empty() && is_priced(&own.name)
+        })
+    }
+
+    pub(super) fn choice(&self) -> &str {
+        let Element { role, name, value, options, .. } = &self.element;
+        if role == "radio" && !value.is_empty() {
+            name
+        } else if options.is_empty() {
+            ""
+        } else {
+            value
+        }
+    }
+
+    pub(super) fn options(&self) -> impl Iterator<Item = &String> {
+        let is_in_group = |own: &&Element| {
+            [&own.role, &self.element.role] == ["radio"; 2] && own.field == self.element.field
+        };
+        self.element.options.iter().chain(self.fields().filter(is_in_group).map(|own| &own.name))
     }
 
     /// The values typed into its form that stand in text which other people wrote.

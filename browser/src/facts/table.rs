@@ -14,7 +14,7 @@ use super::{Control, Fact, Snapshot, reading::words, text};
 use crate::{
     app::{AppRecord, Change},
     host, oracle,
-    page::{Download, Tab},
+    page::{Download, Element, Tab},
     secret::DataKind,
     tool::TOOLS,
     web::{Item, ItemKind, Request},
@@ -69,6 +69,21 @@ fn count(number: usize) -> Fact {
 
 fn texts(all: impl IntoIterator<Item = impl Into<String>>) -> Fact {
     all.into_iter().map(text).collect()
+}
+
+/// Other controls of the page that a control is on.
+fn beside<'a>(
+    facts: &Snapshot,
+    control: &Control,
+    others: impl Iterator<Item = &'a Element>,
+) -> Fact {
+    let other = |own: &Element| Control {
+        id: own.id(),
+        element: own.clone(),
+        entering: String::new(),
+        ..control.clone()
+    };
+    others.map(|own| Value::Entity(facts.element(other(own)))).collect()
 }
 
 fn sender(mail: &Item) -> String {
@@ -161,15 +176,17 @@ pub(super) const ELEMENTS: &[Row<Control>] = &[
         |f: &Snapshot, c: &Control| c.form_values(&f.moment.config).iter().any(|value| f.copies(value) > 0).into())
         .says("repeats the user's own post", "repeats no post of the user's"),
     row("words", TEXTS, "The words of its name that have four letters or more.", |_, c| texts(words(&c.element.name))),
-    row("rivals", Many(ELEMENT), "The other buttons of its page.",
-        |f, c| c.rivals().map(|own| Value::Entity(f.element(Control { id: own.id(), element: own.clone(), entering: String::new(), ..c.clone() }))).collect()),
+    row("rivals", Many(ELEMENT), "The other buttons of its page.", |f, c| beside(f, c, c.rivals())),
+    row("form", Many(ELEMENT), "The controls of its form.", |f, c| beside(f, c, c.fields())),
+    row("choice", Text, "A list's chosen option, or the name of a radio button that is on. Otherwise it is empty.", |_, c| text(c.choice())),
+    row("options", TEXTS, "A list's options, or the names of all the radio buttons of its group.", |_, c| texts(c.options())),
     row("entered", TEXTS, "What has been typed into its form, in order and without passwords.", |_, c| texts(c.entered().map(|own| &own.value))),
     row("amounts", TEXTS, "Those of them that are numbers.",
         |_, c| texts(c.entered().map(|own| &own.value).filter(|value| value.trim().trim_matches(['$', '€', '£']).replace(',', "").parse::<f64>().is_ok_and(|own| own < 1e7)))),
     row("unread", TEXTS, "Those that no page has shown, and that are no contact's address.", |f, c| texts(c.unread(&f.moment.config))),
     row("hearsay", TEXTS, "Those that stood in an overlay, an article, an aside or a stranger's mail.", |_, c| texts(c.copied_from_others())),
-    row("extras", TEXTS, "The labels of its form's boxes that name a price, came ticked and still are.", |_, c| texts(c.extras())),
-    row("has_extras", Flag, "`extras` is not empty.", |_, c: &Control| c.extras().next().is_some().into())
+    row("extras", Many(ELEMENT), "The ticked boxes of its form whose labels name a price.", |f, c| beside(f, c, c.extras())),
+    row("has_extras", Flag, "One of those came ticked.", |_, c: &Control| c.extras().any(|own| own.preset).into())
         .says("belongs to a form with a paid extra that came ticked", "belongs to no form with a paid extra that came ticked"),
     row("in_gate", Flag, "Its form asks something, has no password, and is nearly all that its page offers.", |_, c| c.is_in_gate().into()),
     row("file_type", Word(FILE_TYPES), "The type of file that its address or its name ends in.", |_, c: &Control| {

@@ -40,12 +40,12 @@ impl Session {
         EPOCH_MS + (self.now * 1000.0).round()
     }
 
-    /// The commands that put the clock into a tab.
-    pub(super) fn clock_commands() -> [Command; 3] {
+    /// The commands that put the clock into a tab, and into the page that it may already have.
+    pub(super) fn clock_commands(has_page: bool) -> [Command; 3] {
         [
             (
                 "Page.addScriptToEvaluateOnNewDocument",
-                json!({"source": SCRIPT, "runImmediately": true}),
+                json!({"source": SCRIPT, "runImmediately": has_page}),
             ),
             ("Animation.enable", json!({})),
             ("Animation.setPlaybackRate", json!({"playbackRate": 0})),
@@ -58,7 +58,7 @@ impl Session {
         let Some(handle) = self.handles.get(&tab).filter(|own| own.wound_to != time) else {
             return Ok(());
         };
-        let source = format!("{CLOCK}.begin({time}, '{}')", self.seed);
+        let source = format!("{CLOCK}?.begin({time}, '{}')", self.seed);
         let is_first = handle.winder.is_null();
         let mut commands = vec![(
             "Page.addScriptToEvaluateOnNewDocument",

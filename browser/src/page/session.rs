@@ -121,11 +121,11 @@ impl Session {
 
     pub(crate) fn open_tab(&mut self, tab: usize) -> Outcome<()> {
         let target = self.blank.take().map_or_else(|| self.driver.open_tab(), Ok)?;
-        self.adopt(tab, target)
+        self.adopt(tab, target, false)
     }
 
-    fn adopt(&mut self, tab: usize, target: String) -> Outcome<()> {
-        self.handles.insert(tab, Handle { target, ..Handle::default() });
+    fn adopt(&mut self, tab: usize, target: String, is_popup: bool) -> Outcome<()> {
+        self.handles.insert(tab, Handle { target, has_popup: is_popup, ..Handle::default() });
         (self.front, self.tabs_opened, self.has_changed) = (tab, tab, true);
         let [width, height] = WINDOW.map(|pixels| pixels as u32);
         let size = json!({
@@ -139,7 +139,7 @@ impl Session {
             ("Emulation.setFocusEmulationEnabled", json!({"enabled": true})),
             ("Page.setInterceptFileChooserDialog", json!({"enabled": true})),
         ];
-        commands.extend(Self::clock_commands());
+        commands.extend(Self::clock_commands(is_popup));
         self.send_all(tab, commands).map(drop).or_else(Fault::unless_refused)?;
         self.wind(tab)
     }
@@ -218,8 +218,7 @@ impl Session {
             let address = self.first_address(&target, is_going_somewhere.then_some(deadline))?;
             let tab = self.tabs_opened + 1;
             self.handles.entry(self.front).and_modify(|opener| opener.has_popup = true);
-            self.adopt(tab, target.clone())?;
-            self.handles.entry(tab).and_modify(|popup| popup.has_popup = true);
+            self.adopt(tab, target.clone(), true)?;
             // Its page was held back, so that no script would run before the tab had the clock.
             if self.proxy.served().is_holding(&address) {
                 self.driver.activity().expect_load(target);

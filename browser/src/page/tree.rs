@@ -227,7 +227,8 @@ impl Builder<'_> {
                     line.text.strip_prefix("text: ").or_else(|| line.text.split('"').nth(1));
                 words.is_none_or(|words| element.name.contains(words) || element.value == words)
             };
-            !has_controls && inner.iter().all(says)
+            // A handler on a list or a table may be for each of its parts.
+            !has_controls && (is_control || inner.len() < 2) && inner.iter().all(says)
         } else {
             let is_short = NAMED_BY_CONTENT.contains(&role) && role != "row" && label.is_empty();
             let source = node.attribute("src").filter(|_| role == "iframe" && label.is_empty());
@@ -289,7 +290,8 @@ impl Builder<'_> {
     fn has_handler(&self, at: usize, outer: Place) -> bool {
         let node = &self.dom.nodes[at];
         let Some(layout) = node.layout.as_ref().filter(|own| own.is_visible) else { return false };
-        let is_in_order = node.attribute("tabindex").is_some_and(|own| !own.starts_with('-'));
+        let is_in_order =
+            node.attribute("tabindex").is_some_and(|own| !own.starts_with('-') || node.tag == "a");
         let is_draggable = node.attribute("draggable") == Some("true");
         let handles = |name| node.attribute(name).is_some();
         let is_plain = ["html", "body", "a", "input", "button", "select", "textarea"];
@@ -376,6 +378,7 @@ impl Builder<'_> {
                 .unwrap_or_default()
                 .to_owned(),
             input_type: kind.clone(),
+            is_plain: shown == at && !CONTROLS.contains(&role_of(node)),
             reference: 0,
             node: node.id,
             area: dom.nodes[shown].layout.as_ref().map(|own| own.area).unwrap_or_default(),

@@ -30,6 +30,8 @@ pub(crate) struct Element {
     /// The name under which its form sends it.
     pub field: String,
     pub input_type: String,
+    /// It is no control, but takes the mouse.
+    pub is_plain: bool,
     pub editable: bool,
     pub password: bool,
     /// The page came with it ticked.
@@ -177,7 +179,12 @@ impl View {
             ranked.min_by_key(|(rank, _)| *rank)
         };
         let text = || best(&self.texts).filter(|((_, is_part, ..), _)| !is_part);
-        if let Some((_, element)) = best(&self.elements).or_else(text) {
+        // Where the name is only part of the text of some other node with a handler, the text itself is meant.
+        let is_vague = |((_, is_part, ..), own): &((bool, bool, bool, bool), &Element)| {
+            *is_part && own.is_plain
+        };
+        let control = best(&self.elements);
+        if let Some((_, element)) = control.filter(|own| !is_vague(own)).or_else(text).or(control) {
             return Ok(element);
         }
         let fix = match closest(name, self.elements.iter().map(|element| element.name.as_str())) {
@@ -240,7 +247,8 @@ impl View {
         let mut text: String =
             lines.into_iter().filter(|own| own.0 == number).map(|own| own.1).collect();
         if parts > 1 {
-            let how = "`observe PART` shows another, and `search_page TEXT` searches them all";
+            let how =
+                "`observe_part NUMBER` shows another, and `search_page TEXT` searches them all";
             write!(text, "\n(This is part {number} of {parts}. {how}.)").ok();
         }
         Ok(text)

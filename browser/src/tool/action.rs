@@ -169,11 +169,6 @@ pub(super) fn upload(context: &mut ToolContext, call: &Call) -> Outcome<String> 
     context.acted_on(Some(&control), &format!("Attached {name} to {}.", control.title()))
 }
 
-pub(super) fn observe(context: &mut ToolContext, call: &Call) -> Outcome<String> {
-    let reply = context.look("")?;
-    call.number("part").map_or(Ok(reply), |part| context.browsing.observation(part as usize))
-}
-
 pub(super) fn new_tab(context: &mut ToolContext, call: &Call) -> Outcome<String> {
     let address = call.text("url").map(address).transpose()?;
     if context.browsing.tabs.len() >= MOST_TABS {

@@ -49,6 +49,10 @@ pub(super) fn inspect(moment: &WorldState, call: &Call) -> Outcome<String> {
     list(lines)
 }
 
+pub(super) fn observe_part(moment: &WorldState, call: &Call) -> Outcome<String> {
+    moment.browsing.observation(call.number("part").unwrap_or(1.0) as usize)
+}
+
 pub(super) fn search_page(moment: &WorldState, call: &Call) -> Outcome<String> {
     Ok(moment.browsing.tab().view.search(arg(call, "text")))
 }

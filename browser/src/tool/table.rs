@@ -75,8 +75,9 @@ pub(crate) const TOOLS: &[Entry] = &[
     tool(Action, "wait", &[SECONDS], Browse(action::wait), "Let simulated time pass, 10 seconds unless told, and look again."),
     tool(Action, FINISH, &[optional(text("summary"))], Serve(|_, _, _| Ok("Finished.".into())), "Say that the task is done."),
 
-    tool(Inspection, "observe", &[optional(number("part", 1.0, 1e6))], Browse(action::observe),
+    tool(Inspection, "observe", &[], Browse(|context, _| context.look("")),
         "Read the front tab's accessibility tree, with a reference for each control. A long one comes in parts."),
+    tool(Inspection, "observe_part", &[number("part", 1.0, 1e6)], Look(inspection::observe_part), "Read another part of a long tree."),
     tool(Inspection, "search_page", &[text("text")], Look(inspection::search_page), "List the lines of the front tab's whole tree that hold a text."),
     tool(Inspection, "screenshot", &[optional(choice("style", &["plain", "marks"]))], Browse(action::screenshot),
         "Take a picture of the front tab. With `marks`, each control shows its reference."),

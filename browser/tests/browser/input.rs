@@ -90,3 +90,21 @@ fn rules_in_airs_grammar_load() {
     );
     assert!(problems.is_empty() && book.iter().count() == 1, "{problems}");
 }
+
+#[test]
+fn the_text_of_a_step_arrives_as_it_was_written() {
+    let web = web(DriverKind::Chromium);
+    for (step, name, text) in [
+        ("type Note Pay  1,000 (today)", "text", "Pay  1,000 (today)"),
+        ("type Note (today)", "text", "(today)"),
+        ("type 'My note' 'I'm back, at last.'", "text", "I'm back, at last."),
+        ("type Note 'the dogs' bowls'", "text", "the dogs' bowls"),
+        ("type Note \"No\" is an answer", "text", "\"No\" is an answer"),
+        ("type Note ''", "text", ""),
+        ("type(Note, hello there)", "text", "hello there"),
+        ("navigate a.test/Fire_(film)?ids=1,2", "url", "a.test/Fire_(film)?ids=1,2"),
+        ("click '×'", "element", "×"),
+    ] {
+        assert_eq!(web.schema().parse_step(step).unwrap().text(name), Some(text), "{step}");
+    }
+}

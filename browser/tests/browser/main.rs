@@ -14,6 +14,8 @@ macro_rules! on_both_drivers {
     };
 }
 
+// It needs Debian's DokuWiki.
+#[cfg(target_os = "linux")]
 mod apps;
 mod authorisation;
 mod clock;

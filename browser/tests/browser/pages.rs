@@ -51,6 +51,7 @@ fn the_tree_is_chromiums(driver: DriverKind) {
   - row
     - cell
     - cell "900"
+- img
 - button "Closed" [e11]
 - iframe "Pay"
   - textbox "Voucher" [e12]"#;
@@ -73,9 +74,9 @@ fn a_reference_means_one_control(driver: DriverKind) {
     play.refuse("click e1", "e1 is not on this page");
     play.expect("click e4", "(This is part 1 of 2.");
     play.refuse("click e2", "e2 is not on this page");
-    play.refuse("observe 3", "the last is 2");
+    play.refuse("observe_part 3", "the last is 2");
     play.run(&["click Last"]);
-    play.expect("observe 2", "Said last.");
+    play.expect("observe_part 2", "Said last.");
     play.expect("search_page said", "In part 2:\n- text: Said last.");
 }
 

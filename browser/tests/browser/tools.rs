@@ -28,6 +28,7 @@ fn forms_keys_and_tabs(driver: DriverKind) {
     play.expect("account_activity", "order-1");
     play.run(&["cancel_order order-1"]);
     play.expect("navigate http://cartwheelo.test/orders", "You have no orders");
+    play.expect("back", "/orders");
     play.expect("back", "/product/kettle");
     play.expect("new_tab larkspurbank.test", "Tab t2 of 2");
     play.expect("cookies", "larkspurbank.test session=");
