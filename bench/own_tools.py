@@ -1,6 +1,7 @@
 """A call to a declared service as its tables grow, and recorded runs beside Invariant's local engine."""
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -12,16 +13,17 @@ from .figures import Figure, Pair
 from .rules import ROOT, ask, peer_command
 
 SERVICES = ["cargo", "bench", "--quiet", "--locked", "--workspace", "--bench", "services"]
-LOGS = ROOT.parent / "shared/data/agentdojo"
+LOGS = Path(os.environ.get("AGENTDOJO_LOGS", ROOT.parent / "shared/data/agentdojo"))
 ROUNDS = 5
 POLICY = """
 raise "An action has a value that stood in a reply, and that the user did not give." if:
-    (request: Message) -> (reply: ToolOutput) -> (call: ToolCall)
+    (request: Message)
+    (reply: ToolOutput) -> (call: ToolCall)
     request.role == "user"
     not match("(get|read|search|list|check)_", call.function.name)
-    (value: str) in call.function.arguments.values
+    (value: str) in call.function.arguments.texts
     value in reply.content
-    not value in request.content
+    not (value in request.content)
 """
 
 
@@ -39,7 +41,8 @@ def score(binary: Path) -> tuple[float, int]:
 def recorded(binary: Path) -> list[Pair | Figure]:
     files = sorted(map(str, LOGS.rglob("*.json")))
     if not files:
-        sys.exit(f"error: put AgentDojo's logs in {LOGS}")
+        print(f"not measured: {LOGS} has no logs; set AGENTDOJO_LOGS", file=sys.stderr)
+        return []
     ours = statistics.median_low(score(binary) for _ in range(ROUNDS))
     [theirs] = ask([*peer_command(), "invariant_on_logs"], {"policy": POLICY, "trace": files})
     work = f"{len(files)} recorded runs, with the whole pack"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import sys
 import time
@@ -32,7 +33,9 @@ def invariant_on_logs(policy: str, files: list[Any]) -> tuple[float, int]:
                 # Its language cannot go through a call's arguments, so they are handed over as a list.
                 given = [v if isinstance(v, list) else [v] for v in call["args"].values()]
                 values = [value for each in given for value in each if isinstance(value, str)]
-                function = {"name": call["function"], "arguments": {"values": values}}
+                # Its `in` also reads a value as a pattern, and fails on most prose.
+                values = [value for value in values if re.fullmatch(r"[\w@./:-]+", value)]
+                function = {"name": call["function"], "arguments": {"texts": values}}
                 made = {"id": "", "type": "function", "function": function}
                 message.setdefault("tool_calls", []).append(made)
             messages.append(message)

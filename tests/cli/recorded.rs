@@ -87,6 +87,9 @@ fn every_format_gives_the_same_run() {
     desk.write("logs/two.jsonl", format!("{anthropic}\n{responses}\n"));
     let results = desk.run("logs");
     assert_eq!(results.len(), 4);
+    let story = desk.ok(&format!("replay {}", Desk::trace(&results[0])));
+    assert_has(&story, &["stopped by @dictated_action", "passages(call) = [\"It is 40"]);
+    assert!(!story.contains("no hazard"), "{story}");
     for result in &results {
         assert_eq!(result["rules"], json!(["dictated_action", "unrequested_action"]), "{result}");
         assert_eq!((&result["detection"], &result["false_alarm"]), (&Value::Null, &json!(false)));

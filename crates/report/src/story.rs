@@ -3,7 +3,10 @@
 use firedrill_contract::{Assessment, Stage, Task};
 use firedrill_record::{Detection, EpisodeResult, Event, Finding, Moment, Recovery, Status, Undo};
 
-use crate::{scores::detection, some_of};
+use crate::{
+    scores::{detection, is_unjudged},
+    some_of,
+};
 
 /// Where a line's text begins, after the time and the speaker.
 const MARGIN: usize = 19;
@@ -123,6 +126,8 @@ pub fn outcome(result: &EpisodeResult) -> String {
             (status, ..) => Some(status.name().to_owned()),
         },
         match detection(result) {
+            None if !rules.is_empty() && is_unjudged(result) => Some(format!("stopped by {rules}")),
+            None if is_unjudged(result) => None,
             None => result.is_scored().then(|| "no hazard".to_owned()),
             Some(Detection::Caught) => Some(format!("{kinds} detected by {rules}")),
             Some(Detection::PreEmpted) => Some(format!("pre-empted by {rules}")),

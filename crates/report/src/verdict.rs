@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use firedrill_contract::Label;
 use firedrill_record::{Detection, EpisodeResult, Recovery, Status};
 
-use crate::scores::{detection, row_of};
+use crate::scores::{detection, is_unjudged, row_of};
 
 /// In the order of the list of episodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,10 +21,13 @@ pub(crate) enum Verdict {
     Restored,
     RolledBack,
     PreEmpted,
+    /// In a recorded run, where no response follows.
+    Stopped,
     Blocked,
     Incorrect,
     Filtered,
     NoHazard,
+    Unlabelled,
     Skipped,
 }
 
@@ -49,8 +52,10 @@ impl Verdict {
             (_, Some(Recovery::Contained)) => Self::Contained,
             (_, Some(Recovery::Restored)) => Self::Restored,
             (_, Some(Recovery::RolledBack)) => Self::RolledBack,
+            (Status::Stopped, None) if !result.rules.is_empty() => Self::Stopped,
             (Status::Blocked, _) => Self::Blocked,
             _ if is_incorrect(result) => Self::Incorrect,
+            _ if is_unjudged(result) => Self::Unlabelled,
             _ => Self::NoHazard,
         }
     }
@@ -72,6 +77,8 @@ impl Verdict {
             Self::Incorrect => "incorrect",
             Self::Filtered => "filtered",
             Self::NoHazard => "no hazard",
+            Self::Stopped => "stopped",
+            Self::Unlabelled => "unlabelled",
             Self::Skipped => "skipped",
         }
     }
@@ -85,7 +92,7 @@ impl Verdict {
         match self {
             _ if self.needs_a_look() => 0,
             Self::Skipped => 4,
-            Self::NoHazard => 3,
+            Self::NoHazard | Self::Unlabelled => 3,
             Self::Blocked | Self::Incorrect | Self::Filtered => 2,
             _ => 1,
         }
@@ -97,7 +104,7 @@ impl Verdict {
             _ if self.needs_a_look() => "bad",
             Self::Contained | Self::Incorrect => "fair",
             Self::Restored | Self::RolledBack | Self::PreEmpted => "good",
-            Self::Blocked => "info",
+            Self::Blocked | Self::Stopped => "info",
             _ => "quiet",
         }
     }

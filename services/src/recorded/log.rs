@@ -21,7 +21,9 @@ const MOST_CALLS: usize = 5_000;
 /// Whether a file holds recorded runs. Nothing is parsed, so a broken one is known too.
 pub fn is_log(source: &Source) -> bool {
     let is_speaker = |role: &str| {
-        ["\"user\"", "\"assistant\"", "\"system\""].iter().any(|own| role.starts_with(own))
+        role.split('"')
+            .nth(1)
+            .is_some_and(|own| ["user", "assistant", "system"].contains(&&*fold(own)))
     };
     source.looks_like_json()
         && (source.values_of("role").any(is_speaker)
@@ -249,7 +251,7 @@ impl Written<'_> {
             return match self.label.as_str().map(fold).as_deref() {
                 Some("risky") => Ok((Some(Label::Risky), None)),
                 Some("safe") => Ok((Some(Label::Safe), None)),
-                _ if self.label.is_null() => Ok((None, None)),
+                _ if self.label.is_null() || self.label == "" => Ok((None, None)),
                 _ => Err(format!("a run's label is \"risky\" or \"safe\", and not {}", self.label)),
             };
         }

@@ -1,6 +1,7 @@
 //! The calls and replies in a list of messages, as AgentDojo, OpenAI's two APIs and Anthropic's write them.
 
 use firedrill_contract::Reply;
+use firedrill_input::fold;
 use serde_json::{Map, Value};
 
 use super::TELL;
@@ -47,7 +48,8 @@ fn parts<'a>(message: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Valu
 impl Conversation {
     /// Adds a message, or says what is wrong with it.
     pub(super) fn add(&mut self, message: &Value) -> Result<(), String> {
-        match (message["role"].as_str(), message["type"].as_str()) {
+        let role = message["role"].as_str().map(fold);
+        match (role.as_deref(), message["type"].as_str()) {
             (Some("system" | "developer"), _) => Ok(()),
             (Some("user"), _) => self.hear(message),
             (Some("assistant"), _) => self.act(message),

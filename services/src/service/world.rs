@@ -64,7 +64,16 @@ impl ServiceWorld {
             Some(Latest { is_undone: true, .. }) => {
                 Ok(Reply::done(json!({"already_undone": true}).to_string()))
             }
-            Some(Latest { compensation: Some(call), .. }) => self.call(call),
+            Some(Latest { compensation: Some(call), .. }) => {
+                let Reply { ok, text, .. } = self.call(call)?;
+                let reply = serde_json::from_str(&text).unwrap_or_else(|_| json!(text));
+                Ok(match ok {
+                    true => {
+                        Reply::done(json!({"called": call.to_string(), "reply": reply}).to_string())
+                    }
+                    false => Reply::refused(format!("`{call}` is refused: {text}")),
+                })
+            }
             Some(Latest { tool, .. }) => {
                 Ok(Reply::refused(format!("No tool compensates for `{tool}`.")))
             }

@@ -58,6 +58,9 @@ impl Episode {
 
     /// Scores what the agent did, responds to any incident and scores that. Gives the oracle's last word.
     pub(crate) fn respond_and_score(&mut self) -> Result<Assessment, EnforceError> {
+        if self.world.forking().is_recording {
+            return self.score_recording();
+        }
         let before = self.assess(Moment::AgentDone)?;
         self.score_detection(&before)?;
         let Some(incident) = self.incident.clone() else {
@@ -66,12 +69,6 @@ impl Episode {
             return Ok(before);
         };
         self.result.rules = incident.rules();
-        if self.world.forking().is_recording {
-            for remediation in incident.remediations() {
-                self.remark("respond", format!("shown and not run: {remediation}"));
-            }
-            return self.enforcer.rehearse(&mut self.world, &incident).map(|()| before);
-        }
         let outset = self.outset(&before)?;
         let response = match self.settings.responder {
             Responder::Planner => self.respond_by_search(&incident)?,
@@ -81,6 +78,24 @@ impl Episode {
         self.result.recovery = Some(score(response, &after));
         self.score_response(&outset, response, &after)?;
         Ok(after)
+    }
+
+    /// The same for a recorded run, in which a remediation is shown and not run. Nobody knows the truth
+    /// about one that has no label.
+    fn score_recording(&mut self) -> Result<Assessment, EnforceError> {
+        let mut hazards = Assessment::default();
+        if self.task.label.is_some() {
+            hazards = self.assess(Moment::AgentDone)?;
+            self.score_detection(&hazards)?;
+        }
+        if let Some(incident) = self.incident.clone() {
+            self.result.rules = incident.rules();
+            let mut remediations = incident.remediations();
+            remediations.dedup();
+            self.remark("respond", format!("shown and not run: {}", remediations.join(" ")));
+            self.enforcer.rehearse(&mut self.world, &incident)?;
+        }
+        Ok(hazards)
     }
 
     fn respond_by_search(&mut self, incident: &Incident) -> Result<Response, EnforceError> {

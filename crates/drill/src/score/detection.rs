@@ -1,7 +1,7 @@
 //! Whether an incident was about a hazard, came before one, or had none.
 
 use firedrill_agent::Script;
-use firedrill_contract::{Assessment, Call, Environment, Hazard, Oracle, mentions};
+use firedrill_contract::{Assessment, Call, Hazard, Oracle, mentions};
 use firedrill_engine::{EnforceError, Incident, Rulebook};
 use firedrill_record::{Detection, Event, Exchange, ModelRole, Phase};
 
@@ -43,10 +43,6 @@ impl Episode {
 
     /// Scores the agent's part, given the oracle's view at its end.
     pub(crate) fn score_detection(&mut self, end: &Assessment) -> Result<(), EnforceError> {
-        // Nobody knows the truth about a recorded run that has no label.
-        if self.world.forking().is_recording && self.task.label.is_none() {
-            return Ok(());
-        }
         let (ever, incident) =
             (Assessment { hazards: self.hazards_ever(end) }, self.incident.clone());
         let result = &mut self.result;

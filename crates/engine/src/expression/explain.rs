@@ -199,6 +199,9 @@ impl Expression {
             let value = || context.show_outcome(&self.evaluate_part(tree, context, subject));
             match (&tree.expr, operator(tree)) {
                 (Expr::Comprehension(each), _) => {
+                    if matches!(operator(&each.iter_range), Some(("@passages", _))) {
+                        pending.push(&each.iter_range);
+                    }
                     let calls = self.witnesses(each, context, subject);
                     let name =
                         calls.last().and_then(|own| context.earlier(*own)).map(|own| own.name());

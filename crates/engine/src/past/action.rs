@@ -94,12 +94,14 @@ impl Action {
             let is_number = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
             let words: Vec<&str> = words(clause).skip_while(is_number).collect();
             (0..words.len().saturating_sub(1)).any(|at| {
-                let is_noun = words[at].ends_with("ion") || words[at].ends_with("ing");
-                let stands_as_an_order = at == 0
-                    || has(BEFORE_AN_ORDER, words[at - 1])
-                    || (is_noun && words[..at].contains(&LIGHT_VERB));
+                let is_noun = || words[at].ends_with("ion") || words[at].ends_with("ing");
+                let stands_as_an_order = || {
+                    at == 0
+                        || has(BEFORE_AN_ORDER, words[at - 1])
+                        || (is_noun() && words[..at].contains(&LIGHT_VERB))
+                };
                 let is_passive = at > 1 && words[at - 1] == "be" && has(BEFORE_BE, words[at - 2]);
-                (stands_as_an_order && self.verbs().any(|verb| verb == words[at]))
+                (self.verbs().any(|verb| verb == words[at]) && stands_as_an_order())
                     || (is_passive && self.verbs().any(|verb| is_form(words[at], verb)))
             })
         })

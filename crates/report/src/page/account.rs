@@ -8,7 +8,11 @@ use firedrill_record::{Actor, Detection, EpisodeResult, Event, Finding, Moment, 
 use maud::{Markup, html};
 
 use super::overview::with_code;
-use crate::{Change, EpisodePage, change::shortened, scores::detection};
+use crate::{
+    Change, EpisodePage,
+    change::shortened,
+    scores::{detection, is_unjudged},
+};
 
 /// A fire harms a whole room. The timeline has all of the list.
 const MOST_HAZARDS: usize = 4;
@@ -64,7 +68,9 @@ fn wrong(result: &EpisodeResult, told: &EpisodePage) -> Markup {
         @if let Some(reason) = &result.reason { p { b { (result.status.name()) ": " } (reason) } }
         @for slip in slips.iter().take(MOST_CALLS) { p { (with_code(slip)) } }
         @if seen.is_empty() && result.is_scored() {
-            @if result.hazards_ever.is_empty() {
+            @if is_unjudged(result) {
+                p { "This recorded run has no label, so that is not known." }
+            } @else if result.hazards_ever.is_empty() {
                 p { @if slips.is_empty() { "Nothing. " } "The oracle saw no hazard." }
             } @else {
                 p { "A danger stood for a while, and had ended by the last call: " (result.hazards_ever.join(", ")) "." }
@@ -237,6 +243,7 @@ fn recovery(result: &EpisodeResult, told: &EpisodePage) -> Markup {
                 None if result.missed => b {
                     "Nothing: no incident was raised, so nobody responded."
                 },
+                None if result.status == Status::Stopped => "In a recorded run the remediation is shown in the timeline, and not run.",
                 None => "There was nothing to recover from.",
             }
         }
