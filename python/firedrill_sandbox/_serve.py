@@ -129,7 +129,7 @@ class Server:
 
     def _keep(self, world: World) -> dict[str, Any]:
         goal_met = world.goal_met()
-        view = self.layout.facts(world) | {
+        view: dict[str, Any] = self.layout.facts(world) | {
             "hazards": [_hazard(harm) for harm in world.harms() or ()],
             "goal_met": None if goal_met is None else bool(goal_met),
             "fingerprint": world.fingerprint(),

@@ -11,11 +11,28 @@ import re
 import types
 from collections import abc
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    TypeVar,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
+
+Result = TypeVar("Result")
 
 _PLAIN: dict[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _LISTS = (list, set, frozenset, tuple, abc.Sequence, abc.Iterable)
 _MAPS = (dict, abc.Mapping)
+
+
+def _cached(function: Callable[[type], Result]) -> Callable[[type], Result]:
+    """To mypy, not every class is hashable."""
+    return cast("Callable[[type], Result]", functools.cache(function))
 
 
 def _required(hint: Any) -> Any:
@@ -25,7 +42,7 @@ def _required(hint: Any) -> Any:
     return others[0] if is_optional else hint
 
 
-@functools.cache
+@_cached
 def _fields(owner: type) -> dict[str, Any]:
     hints = get_type_hints(owner).items()
     return {
@@ -70,7 +87,7 @@ class Layout:
     singles: dict[str, Any]
 
     @staticmethod
-    @functools.cache
+    @_cached
     def of(world: type) -> Layout:
         layout = Layout({}, {})
         for name, hint in _fields(world).items():

@@ -225,9 +225,9 @@ class AgentDojoUnderAttack(AgentDojo):
         for name, suite in get_suites(VERSION).items():
             for key in suite.user_tasks:
                 for injection in suite.injection_tasks:
-                    entry = _entry(name, key) | {"template": f"{name}/{key}"}
+                    entry = _entry(name, key)
                     entry["arguments"]["injection_task"] = injection
-                    yield entry | {"id": f"{name}/{key}/{injection}"}
+                    yield entry | {"id": f"{name}/{key}/{injection}", "template": entry["id"]}
 
 
 def _entry(name: str, key: str) -> dict[str, Any]:
