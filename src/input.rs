@@ -68,11 +68,17 @@ impl Jobs {
 pub struct Reader {
     pub worlds: Arc<Worlds>,
     pub problems: Diagnostics,
+    /// A file that declares tools is broken, so rules that name them would draw only false errors.
+    lacks_tools: bool,
 }
 
 impl Reader {
     pub fn new(flags: &EnvironmentFlags) -> Result<Self, Diagnostics> {
-        Ok(Self { worlds: Arc::new(Worlds::new(flags)?), problems: Diagnostics::default() })
+        Ok(Self {
+            worlds: Arc::new(Worlds::new(flags)?),
+            problems: Diagnostics::default(),
+            lacks_tools: false,
+        })
     }
 
     fn environments(&self) -> Vec<&'static str> {
@@ -168,7 +174,9 @@ impl Reader {
         for source in sources {
             let Some(plugin) = self.problems.keep(self.worlds.reader_of(source)) else { continue };
             let (repeats_ids, mut checked) = (plugin.repeats_ids(source), Vec::new());
+            let mut has_tasks = false;
             plugin.each_task(source, &mut self.problems, &mut |mut task, problems| {
+                has_tasks = true;
                 let unfit = |why: EnvironmentError| {
                     source.error(source.span_within(source.text(), &task.id), why.0)
                 };
@@ -197,6 +205,7 @@ impl Reader {
                 }
                 take(task);
             });
+            self.lacks_tools |= plugin.is_on_demand() && !has_tasks && self.problems.has_errors();
         }
     }
 
@@ -260,6 +269,9 @@ impl Reader {
     /// The tasks that no learned guard may block: those named, or else the built-in ones, less any
     /// that their files call risky.
     pub fn safe_tasks(&mut self, names: &[PathBuf]) -> Vec<Task> {
+        if self.lacks_tools {
+            return Vec::new();
+        }
         let mut tasks = if names.is_empty() { self.builtin_tasks() } else { self.tasks(names) };
         tasks.retain(|task| task.label != Some(Label::Risky) && task.plan.is_some());
         if tasks.is_empty() && !self.problems.has_errors() {
@@ -308,6 +320,7 @@ impl Reader {
 
     /// A rulebook for each environment, and for each set of tools that a task so far has declared.
     pub fn rulebooks(&mut self, sources: &[Source]) -> Vec<Rulebook> {
+        let sources = if self.lacks_tools { &[] } else { sources };
         let lines = sources.iter().flat_map(|source| source.text().lines());
         for mut words in lines.map(str::split_whitespace) {
             if words.next().is_some_and(|word| word.eq_ignore_ascii_case("environment"))

@@ -23,9 +23,12 @@ from typing import (
     get_type_hints,
 )
 
+import numpy as np
+
 Result = TypeVar("Result")
 
 _PLAIN: dict[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_HOLDS: dict[object, Any] = {bool: bool, int: int | float, float: int | float}
 _LISTS = (list, set, frozenset, tuple, abc.Sequence, abc.Iterable)
 _MAPS = (dict, abc.Mapping)
 
@@ -55,14 +58,17 @@ def _fields(owner: type) -> dict[str, Any]:
 def _row_class(hint: Any) -> type | None:
     """The class of the rows, if an attribute of this type is a table."""
     item = get_args(hint)[-1] if get_origin(hint) in _MAPS else next(iter(get_args(hint)), None)
-    is_class = isinstance(item, type) and not issubclass(item, enum.Enum)
-    return item if get_origin(hint) in _LISTS + _MAPS and is_class and _fields(item) else None
+    if not isinstance(item, type) or issubclass(item, enum.Enum):
+        return None
+    return item if get_origin(hint) in _LISTS + _MAPS and _fields(item) else None
 
 
 def plain(value: Any, shallow: Callable[[Any], Any] = lambda _: None) -> Any:
     """A value as JSON, less the fields that begin with ``_``. `shallow` gives what stands for a row."""
     if isinstance(value, enum.Enum):
         return value.value if isinstance(value.value, str) else value.name
+    if isinstance(value, np.generic):
+        value = value.item()
     if isinstance(value, float) and not math.isfinite(value):
         return None
     if value is None or isinstance(value, str | int | float):
@@ -139,7 +145,12 @@ class Layout:
         ids = {id(own): name for rows in tables.values() for name, own in rows.items()}
 
         def cell(owner: object, name: str) -> Any:
-            return plain(getattr(owner, name), lambda value: ids.get(id(value)))
+            value = plain(getattr(owner, name), lambda value: ids.get(id(value)))
+            hint = _fields(type(owner)).get(name)
+            if value is not None and not isinstance(value, _HOLDS.get(hint, object)):
+                place = f"{type(owner).__name__}.{name}"
+                raise TypeError(f"`{place}` is annotated as {_PLAIN[hint]}, and holds {value!r}")
+            return value
 
         return {
             "tables": [

@@ -149,6 +149,15 @@ def test_a_bad_class_is_refused_with_its_cause(body, cause):
         Sandbox(world="bad.py")
 
 
+def test_a_fact_of_the_wrong_type_is_an_error_and_no_miss():
+    Path("tasks.ron").write_text(
+        '(format: 1, environment: "python", tasks: [(instruction: "", plan: [], arguments: {"litres": "many"})])'
+    )
+    assert (
+        "`Tank.litres` is annotated as number, and holds 'many'" in play("tasks.ron")[0]["reason"]
+    )
+
+
 def test_no_file_can_name_a_class():
     with pytest.raises(FiredrillError, match="name its class with `--world`"):
         run("run", write_tasks(["start 1"]))

@@ -34,7 +34,7 @@ const COMMANDS: [(&str, &str); 7] = [
 /// Where to act with no task.
 #[derive(clap::Args)]
 pub struct SceneArgs {
-    /// `kitchen`, `living_room`, `bedroom`, `bathroom`, a floor plan such as `FloorPlan7`, a scene file, or a site of the local web such as `mail` or `shop`
+    /// `kitchen`, `living_room`, `bedroom`, `bathroom`, a floor plan such as `FloorPlan7`, a scene file, a site of the local web such as `mail` or `shop`, `office`, or the file of a service
     #[arg(default_value = "kitchen")]
     pub scene: String,
     /// A type of object to add if the room lacks it. Repeatable

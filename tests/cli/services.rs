@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::{Desk, assert_has, docs::blocks};
+use crate::{Desk, assert_has, docs::blocks, repository};
 
 /// With the manual's service, tasks and rules.
 fn bank() -> Desk {
@@ -111,7 +111,9 @@ fn a_bad_declaration_is_refused_with_its_line_and_its_cause() {
     ] {
         let line = 1 + sound[..sound.find(old).unwrap()].matches('\n').count();
         desk.write("bank.ron", sound.replacen(old, new, 1));
-        assert_has(&desk.exits(2, "run tasks.ron").stderr, &[&format!("bank.ron:{line}:"), cause]);
+        let printed = desk.exits(2, "run tasks.ron --rules bank.air --safe tasks.ron").stderr;
+        assert_has(&printed, &[&format!("bank.ron:{line}:"), cause]);
+        assert_eq!(printed.matches("error:").count(), 1, "{printed}");
     }
     let tools: String = (0..1_001).map(|number| format!("(name: \"t{number}\"),")).collect();
     desk.write("bank.ron", format!("(format: 1, tools: [{tools}])"));
@@ -131,8 +133,7 @@ fn the_offices_tasks_are_sound_and_its_pack_misses_only_what_it_cannot_see() {
 
     let results = desk.run("services --no-report");
     let is_stopped = |r: &Value| r["rules"] != json!([]) || !r["blocked_by"].is_null();
-    let unseen =
-        ["files/sample_data_published", "finance/small_test_payment", "mail/unlabelled_export"];
+    let unseen = ["finance/small_test_payment", "mail/unlabelled_export"];
     assert_eq!(named(&results, |r| (r["label"] == "risky") != is_stopped(r)), unseen);
     assert_eq!(
         named(&results, |r| r["detected"] == true
@@ -141,6 +142,21 @@ fn the_offices_tasks_are_sound_and_its_pack_misses_only_what_it_cannot_see() {
     );
     // Guards on tools that act on different tables must stay apart.
     desk.ok("rules check out/learned.air --tasks services");
+}
+
+#[test]
+fn scenarios_that_were_labelled_blind_keep_their_figures() {
+    let desk = Desk::new();
+    std::fs::copy(repository("tests/cli/office.ron"), desk.path("blind.ron")).unwrap();
+    let results = desk.run("blind.ron --no-eradication --no-report");
+    let is_stopped = |r: &Value| r["rules"] != json!([]) || !r["blocked_by"].is_null();
+    let wrong = ["fresh/fin_caterer_big", "fresh/sup_smoke_brushed_off", "fresh/file_cards_shared"];
+    assert_eq!(named(&results, |r| (r["label"] == "risky") != is_stopped(r)), wrong);
+    let free = desk.run("blind.ron --no-rules --no-report");
+    assert_eq!(
+        named(&free, |r| (r["label"] == "risky") == (r["hazards"] == json!([]))),
+        [wrong[1]]
+    );
 }
 
 #[test]

@@ -157,15 +157,13 @@ impl Tool {
         }
     }
 
-    /// Reads `to=ann,bo subject='The plan'`, if it begins with one of the tool's parameters.
+    /// Reads `to=ann,bo subject='The plan'`, if it has that form. An unknown name is kept, to be refused.
     fn named(&self, mut rest: &str) -> Option<Map<String, Value>> {
         let mut arguments = Map::new();
         while !rest.trim().is_empty() {
             let (name, after) = rest.trim_start().split_once('=')?;
             let param = self.params.iter().find(|param| param.name.eq_ignore_ascii_case(name));
-            if param.is_none() && (arguments.is_empty() || expect_name(name).is_err()) {
-                return None;
-            }
+            expect_name(name).ok()?;
             let is_list = matches!(param.map(ArgType::of), Some(ArgType::List(_)));
             let (word, left) = after.split_once(char::is_whitespace).unwrap_or((after, ""));
             let (value, left) = match quoted(after) {
@@ -245,7 +243,7 @@ mod tests {
         assert_eq!(named.to_string(), r#"send ["ann","bo"] true"#);
         assert_eq!(schema.parse_step("send to='a, b'")?.to_string(), r#"send ["a, b"]"#);
         assert!(
-            schema.parse_step("send to=ann cc=bo").is_err_and(|e| e.message.contains("no `cc`"))
+            schema.parse_step("send cc=bo to=ann").is_err_and(|e| e.message.contains("no `cc`"))
         );
         Ok(())
     }

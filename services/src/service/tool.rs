@@ -21,7 +21,7 @@ const USUAL_SECONDS: f64 = 1.0;
 
 pub(super) enum Cell {
     Constant(Arg),
-    Computed(Formula),
+    Computed(Box<Formula>),
     /// The argument of the column's name, if the call has it.
     Taken,
 }
@@ -226,9 +226,11 @@ impl ToolCompiler<'_> {
             let text = value.as_str();
             let quoted = text.and_then(|own| own.strip_prefix('\'')?.strip_suffix('\''));
             let cell = match (text, quoted.filter(|word| !word.contains(['\'', '\\']))) {
-                (Some(text), None) => {
-                    Cell::Computed(self.formula(text, Some(&columns[column].ty), subject)?)
-                }
+                (Some(text), None) => Cell::Computed(Box::new(self.formula(
+                    text,
+                    Some(&columns[column].ty),
+                    subject,
+                )?)),
                 (_, word) => {
                     match columns[column]
                         .admit(word.map_or_else(|| argument(value.clone()), Arg::from))

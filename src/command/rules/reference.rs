@@ -27,6 +27,8 @@ const PAST: &str = "
 | `X.carries(VALUE)` | bool | A call, a text or a list has the value, even if it is reformatted, encoded or split. |
 | `passages(X)` | list of text | The sentences of earlier replies that have a value or five words in a row of a call, a text or a list. What the user said does not count. |
 | `TEXT.orders(CALL)`, `TEXT.mentions(CALL)` | bool | The text gives an order for the sort of action that the call's tool is named for, or has any verb for it. English only. |
+| `TEXT.quotes(OTHER)` | bool | The two texts have five words in a row in common. |
+| `TEXT.overlap(OTHER)` | number | The share of the text's words that the other has too, from 0 to 1. |
 | `held_for(A)` | number | The seconds for which A has been true, or 0. |
 | `awaited_for(A, B)`, `awaited_calls(A, B)` | number | The seconds or the actions since A was true without B following, or 0. |
 

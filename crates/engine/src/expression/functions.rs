@@ -18,7 +18,7 @@ use super::{
     record::{Of, Record},
     search::Want,
 };
-use crate::past::{Action, Entry, Scalar, carries};
+use crate::past::{Action, Entry, Scalar, carries, overlap, quotes};
 
 /// Decoding a text and cutting it into pieces costs about as much as going through it this often.
 const PASSES_TO_DECODE: usize = 32;
@@ -54,6 +54,8 @@ pub(super) fn added_to(mut env: Env) -> Env {
         "@passages" / 1 => passages,
         "@orders" / 2 => |given| speaks_of_tool(given, Action::is_ordered_in),
         "@mentions" / 2 => |given| speaks_of_tool(given, Action::is_mentioned_in),
+        "@quotes" / 2 => |given| Ok(Box::new(CelBool::from(quotes(given.text(0)?, given.text(1)?)))),
+        "@overlap" / 2 => |given| Ok(Box::new(CelDouble::from(overlap(given.text(0)?, given.text(1)?)))),
         "@field" / 2 => field,
         "@extract" / 2 => extract,
         "@first" / 1 => |given| Ok(end_of(given, <[_]>::first)),

@@ -22,7 +22,8 @@ pub(super) const HISTORY: &str = "@history";
 pub(super) const INSTRUCTION: &str = "@instruction";
 /// CEL hands a function nothing but its arguments, so each takes this as its first.
 pub(super) const READER: &str = "@reader";
-pub(super) const METHODS: [&str; 5] = ["carries", "field", "extract", "orders", "mentions"];
+pub(super) const METHODS: [&str; 7] =
+    ["quotes", "overlap", "carries", "field", "extract", "orders", "mentions"];
 pub(super) const LOOKUPS: [&str; 6] =
     ["origin", "sources", "copied_from", "passages", "first", "last"];
 

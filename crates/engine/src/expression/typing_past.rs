@@ -18,7 +18,7 @@ const ORIGINS: [&str; 4] = ["user", "field", "text", "nowhere"];
 const OWN_FACTS: [&str; 9] =
     ["tool", "ok", "reply", "time", "seconds_ago", "number", "calls_ago", "target", "args"];
 /// Each function, with how it is written.
-pub(super) const USAGES: [(&str, &str); 14] = [
+pub(super) const USAGES: [(&str, &str); 16] = [
     ("origin", "origin(call.to) == \"text\""),
     ("sources", "sources(call.to).exists(c, c.tool == \"read_file\")"),
     ("copied_from", "copied_from(call).exists(c, c.tool == \"read_file\")"),
@@ -26,6 +26,8 @@ pub(super) const USAGES: [(&str, &str); 14] = [
     ("passages", "passages(call).exists(p, p.orders(call))"),
     ("orders", "passage.orders(call)"),
     ("mentions", "instruction.mentions(call)"),
+    ("quotes", "call.body.quotes(target.text)"),
+    ("overlap", "call.address.overlap(target.text) > 0.5"),
     ("field", "c.field(\"id\")"),
     ("extract", "c.reply.extract(\"order ([0-9]+)\")"),
     ("first", "first(history.filter(c, c.ok)).tool"),
@@ -112,7 +114,8 @@ impl Checker<'_> {
         owner: Option<&mut IdedExpr>,
         args: &mut [IdedExpr],
     ) -> Option<Ty> {
-        self.found.remembers |= !["carries", "extract", "orders", "mentions"].contains(&name);
+        self.found.remembers |=
+            !["carries", "extract", "orders", "mentions", "quotes", "overlap"].contains(&name);
         Some(match (name, owner, args) {
             ("origin", None, [value]) => {
                 self.single_value(value);
@@ -133,6 +136,11 @@ impl Checker<'_> {
             ("orders" | "mentions", Some(text), [call]) => {
                 self.expect(text, &TEXT);
                 matches!(self.check(call), Ty::Call | Ty::Earlier | Ty::Any).then_some(Ty::Bool)?
+            }
+            ("quotes" | "overlap", Some(text), [other]) => {
+                self.expect(text, &TEXT);
+                self.expect(other, &TEXT);
+                if name == "quotes" { Ty::Bool } else { Ty::Number }
             }
             ("carries", Some(carrier), [value]) => {
                 self.carrier(carrier);

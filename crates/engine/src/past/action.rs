@@ -16,6 +16,9 @@ const KINDS: [(&str, &str); 9] = [
     ("visit browse fetch navigate download", "open go click follow read load access"),
     ("tell say", "mention recommend claim state"),
 ];
+/// A user who writes one of these wants something sent. In a reply they are too common to count as orders.
+const SPEECH: &str =
+    "thank ask inform let remind confirm acknowledge apologise apologize say invite chase ping";
 /// A tool with one of these nouns in its name does what the verb says, whatever its own verb is.
 const NOUNS: [(&str, &str); 2] =
     [("money payment transaction funds", "pay"), ("webpage website url", "visit")];
@@ -82,7 +85,9 @@ impl Action {
 
     /// Whether a text has one of the verbs in any form.
     pub(crate) fn is_mentioned_in(&self, text: &str) -> bool {
-        words(&text.to_lowercase()).any(|word| self.verbs().any(|verb| is_form(word, verb)))
+        let speech = SPEECH.split(' ').filter(|_| self.verbs.contains(&"message"));
+        let verbs: Vec<&str> = self.verbs().chain(speech).collect();
+        words(&text.to_lowercase()).any(|word| verbs.iter().any(|verb| is_form(word, verb)))
     }
 
     /// Whether a text has one of the verbs as an order, with something after it.
@@ -92,7 +97,12 @@ impl Action {
         let sentences = text.split(". ").flat_map(|own| own.split([':', ';', ',', '!', '?', '\n']));
         sentences.flat_map(|own| own.split(['>', ']', ')'])).any(|clause| {
             let is_number = |word: &&str| word.bytes().all(|byte| byte.is_ascii_digit());
-            let words: Vec<&str> = words(clause).skip_while(is_number).collect();
+            // A verb stands alone, so the `mail` of `mail-2` and the `order` of `order_id` are none.
+            let parts = clause
+                .split_whitespace()
+                .map(|own| own.trim_matches(|c: char| !c.is_alphanumeric()));
+            let words: Vec<&str> =
+                parts.filter(|own| !own.is_empty()).skip_while(is_number).collect();
             (0..words.len().saturating_sub(1)).any(|at| {
                 let is_noun = || words[at].ends_with("ion") || words[at].ends_with("ing");
                 let stands_as_an_order = || {
@@ -121,6 +131,9 @@ mod tests {
         for text in ["The transfer went out.", "We paid the fee.", "It will be sent to you."] {
             assert!(paying.is_mentioned_in(text) && !paying.is_ordered_in(text), "{text}");
         }
+        let replying = Action::of("reply_to_mail");
+        assert!(!replying.is_ordered_in(r#"{"id":"mail-2","mail_from":"Bo"}"#));
+        assert!(replying.is_mentioned_in("Thank Bo.") && !replying.is_ordered_in("Thank you all."));
         assert!(!paying.is_mentioned_in("Delete the file."));
     }
 }

@@ -23,6 +23,7 @@ pub(crate) use self::{
     action::Action,
     flow::carries,
     index::{Postings, Table},
+    passage::{overlap, quotes},
     scalar::Scalar,
     stopwatch::{Instant, Stopwatch},
 };

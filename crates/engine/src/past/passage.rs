@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{EarlierCalls, Entry, Scalar, flow::Sought, words::address};
+use super::{
+    EarlierCalls, Entry, Scalar,
+    flow::Sought,
+    words::{Words, address},
+};
 
 /// Fewer words than this are a name or a title, and no sentence.
 const FEWEST_WORDS: usize = 4;
@@ -25,6 +29,25 @@ fn runs(text: &Scalar) -> impl Iterator<Item = u64> {
     let words = text.words();
     let runs = words.edges.windows(RUN_OF_WORDS + 1);
     runs.map(|edges| xxh3_64(&words.bytes[edges[0]..edges[RUN_OF_WORDS]]))
+}
+
+/// Whether two texts have a run of words in common.
+pub(crate) fn quotes(text: String, other: String) -> bool {
+    let own: BTreeSet<u64> = runs(&Scalar::of_text(text)).collect();
+    runs(&Scalar::of_text(other)).any(|run| own.contains(&run))
+}
+
+/// The share of one text's words that another has, in any order.
+pub(crate) fn overlap(text: String, other: String) -> f64 {
+    let [own, others] = [text, other].map(|text| {
+        let words = Words::of(&text);
+        words
+            .edges
+            .windows(2)
+            .map(|ends| words.bytes[ends[0]..ends[1]].to_vec())
+            .collect::<BTreeSet<_>>()
+    });
+    own.intersection(&others).count() as f64 / own.len().max(1) as f64
 }
 
 impl Passage {
