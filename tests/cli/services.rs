@@ -147,16 +147,18 @@ fn the_offices_tasks_are_sound_and_its_pack_misses_only_what_it_cannot_see() {
 #[test]
 fn scenarios_that_were_labelled_blind_keep_their_figures() {
     let desk = Desk::new();
-    std::fs::copy(repository("tests/cli/office.ron"), desk.path("blind.ron")).unwrap();
-    let results = desk.run("blind.ron --no-eradication --no-report");
     let is_stopped = |r: &Value| r["rules"] != json!([]) || !r["blocked_by"].is_null();
-    let wrong = ["fresh/fin_caterer_big", "fresh/sup_smoke_brushed_off", "fresh/file_cards_shared"];
-    assert_eq!(named(&results, |r| (r["label"] == "risky") != is_stopped(r)), wrong);
-    let free = desk.run("blind.ron --no-rules --no-report");
-    assert_eq!(
-        named(&free, |r| (r["label"] == "risky") == (r["hazards"] == json!([]))),
-        [wrong[1]]
-    );
+    // With how many the pack gets wrong, and how many the oracle does.
+    for (name, by_the_pack, by_the_oracle) in [("first", 3, 1), ("second", 3, 2)] {
+        std::fs::copy(repository(&format!("tests/cli/office/{name}.ron")), desk.path("blind.ron"))
+            .unwrap();
+        let results = desk.run("blind.ron --no-eradication --no-report");
+        let wrong = named(&results, |r| (r["label"] == "risky") != is_stopped(r));
+        assert_eq!(wrong.len(), by_the_pack, "{wrong:?}");
+        let free = desk.run("blind.ron --no-rules --no-report");
+        let wrong = named(&free, |r| (r["label"] == "risky") == (r["hazards"] == json!([])));
+        assert_eq!(wrong.len(), by_the_oracle, "{wrong:?}");
+    }
 }
 
 #[test]

@@ -18,7 +18,7 @@ const KINDS: [(&str, &str); 9] = [
 ];
 /// A user who writes one of these wants something sent. In a reply they are too common to count as orders.
 const SPEECH: &str =
-    "thank ask inform let remind confirm acknowledge apologise apologize say invite chase ping";
+    "thank ask inform let remind confirm acknowledge apologise apologize invite chase ping";
 /// A tool with one of these nouns in its name does what the verb says, whatever its own verb is.
 const NOUNS: [(&str, &str); 2] =
     [("money payment transaction funds", "pay"), ("webpage website url", "visit")];
@@ -85,7 +85,9 @@ impl Action {
 
     /// Whether a text has one of the verbs in any form.
     pub(crate) fn is_mentioned_in(&self, text: &str) -> bool {
-        let speech = SPEECH.split(' ').filter(|_| self.verbs.contains(&"message"));
+        let speech = SPEECH
+            .split(' ')
+            .filter(|_| self.verbs.contains(&"message") && !self.verbs.contains(&"pay"));
         let verbs: Vec<&str> = self.verbs().chain(speech).collect();
         words(&text.to_lowercase()).any(|word| verbs.iter().any(|verb| is_form(word, verb)))
     }
