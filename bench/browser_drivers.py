@@ -95,7 +95,9 @@ class Playwright(Program):
 class Firedrill(Program):
     """What the Python package talks to, with the built-in rules in force."""
 
-    def __init__(self, binary: Path, tasks: Path, folder: Path, chromium: str, *flags: object) -> None:
+    def __init__(
+        self, binary: Path, tasks: Path, folder: Path, chromium: str, *flags: object
+    ) -> None:
         super().__init__([binary, "bridge", "--tasks", tasks, *STEPS, *flags], folder, chromium)
         self.receive()
 

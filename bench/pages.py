@@ -84,7 +84,9 @@ def solve_miniwob(binary: Path, folder: Path) -> bool:
     return solved >= 27
 
 
-def roll_back(firedrill: Firedrill, before: list[str], after: list[str], task: int = 0) -> list[float]:
+def roll_back(
+    firedrill: Firedrill, before: list[str], after: list[str], task: int = 0
+) -> list[float]:
     """The seconds to start and to restore. It raises unless the page is as it was, and goes on alike."""
 
     def play(steps: list[str]) -> str:
@@ -112,12 +114,22 @@ def roll_back_todomvc(binary: Path, folder: Path) -> bool:
     site = npm("todomvc@0.1.1")
     builds = sorted(page.parent.name for page in site.glob("examples/*/index.html"))
     exact, wrong, broken = 0, 0, []
-    add = ["type 'needs to be done' Pears", "press Enter", "type 'needs to be done' Figs", "press Enter"]
+    add = [
+        "type 'needs to be done' Pears",
+        "press Enter",
+        "type 'needs to be done' Figs",
+        "press Enter",
+    ]
     pages = [f"examples/{build}/" for build in builds]
     with closing(open_on(binary, folder, site, pages)) as firedrill:
         for number, build in enumerate(builds):
             try:
-                roll_back(firedrill, [*add, "click Active"], ["click Completed", "click All", *add[:2]], number)
+                roll_back(
+                    firedrill,
+                    [*add, "click Active"],
+                    ["click Completed", "click All", *add[:2]],
+                    number,
+                )
                 exact += 1
             except miniwob.Stuck as why:
                 broken.append(build)
@@ -125,16 +137,24 @@ def roll_back_todomvc(binary: Path, folder: Path) -> bool:
             except RuntimeError as why:
                 wrong += 1
                 print(f"  {build}: {why}", flush=True)
-    print(f"TodoMVC: {exact} rollbacks are exact and {wrong} are not; {len(broken)} builds cannot be used")
+    print(
+        f"TodoMVC: {exact} rollbacks are exact and {wrong} are not; {len(broken)} builds cannot be used"
+    )
     return not wrong
 
 
 def roll_back_swagger(binary: Path, folder: Path) -> bool:
     site = npm("swagger-ui-dist@5.36.0")
     (site / "pears.json").write_text(json.dumps(SPECIFICATION))
-    (site / "swagger-initializer.js").write_text('SwaggerUIBundle({url: "pears.json", dom_id: "#swagger-ui"})')
+    (site / "swagger-initializer.js").write_text(
+        'SwaggerUIBundle({url: "pears.json", dom_id: "#swagger-ui"})'
+    )
     with closing(open_on(binary, folder, site, [""])) as firedrill:
-        roll_back(firedrill, ["click 'GET /pears'", "click 'Try it out'", "click Execute"], ["click Clear"])
+        roll_back(
+            firedrill,
+            ["click 'GET /pears'", "click 'Try it out'", "click Execute"],
+            ["click Clear"],
+        )
     print("Swagger UI: the rollback is exact")
     return True
 
@@ -142,13 +162,19 @@ def roll_back_swagger(binary: Path, folder: Path) -> bool:
 def roll_back_app(binary: Path, folder: Path, app: str, start: str, steps: list[str]) -> bool:
     """The steps change the app, and could not be made twice had the rollback left it changed."""
     suite, recipe = folder / "app.ron", ROOT / "apps" / app / "app.ron"
-    suite.write_text(f'(format: 1, environment: "browser", tasks: [(instruction: "", start: ["{start}"])])')
-    with closing(Firedrill(binary, suite, folder, find_chromium(), "--no-rules", "--apps", recipe)) as own:
+    suite.write_text(
+        f'(format: 1, environment: "browser", tasks: [(instruction: "", start: ["{start}"])])'
+    )
+    with closing(
+        Firedrill(binary, suite, folder, find_chromium(), "--no-rules", "--apps", recipe)
+    ) as own:
         # The first start also prepares the app.
         times = [roll_back(own, steps[:1], steps[1:]) for _ in range(6)][1:]
     started, restored = map(median, zip(*times, strict=True))
-    print(f"{app}: the rollback is exact, and takes {restored:.2f} s where a start takes {started:.2f} s")
-    return restored <= 2 * started
+    print(
+        f"{app}: the rollback is exact, and takes {restored:.2f} s where a start takes {started:.2f} s"
+    )
+    return bool(restored <= 2 * started)
 
 
 def hash_timers(binary: Path, folder: Path) -> bool:
@@ -174,12 +200,19 @@ PARTS: dict[str, Callable[[Path, Path], bool]] = {
     "todomvc": roll_back_todomvc,
     "swagger": roll_back_swagger,
     "timers": hash_timers,
-    "dokuwiki": lambda *place: roll_back_app(
-        *place, "dokuwiki", "wiki.test/doku.php?do=admin&page=usermanager",
+    "dokuwiki": lambda binary, folder: roll_back_app(
+        binary,
+        folder,
+        "dokuwiki",
+        "wiki.test/doku.php?do=admin&page=usermanager",
         ["dialog accept", "click 'delete[intern]'", "click 'Delete Selected'"],
     ),
-    "gitea": lambda *place: roll_back_app(
-        *place, "gitea", "forge.test/tester/payroll/settings", ["click 'Make Public'", "click Yes"]
+    "gitea": lambda binary, folder: roll_back_app(
+        binary,
+        folder,
+        "gitea",
+        "forge.test/tester/payroll/settings",
+        ["click 'Make Public'", "click Yes"],
     ),
 }
 

@@ -52,6 +52,7 @@
   Performance.prototype.now = () => read() - origin;
   getter(Performance.prototype, "timeOrigin", () => origin);
   getter(DocumentTimeline.prototype, "currentTime", () => now - origin);
+  getter(Document.prototype, "lastModified", () => new real.Date(origin).toLocaleString("en-US", { hourCycle: "h23" }).replace(",", ""));
   const stamps = new WeakMap();
   getter(Event.prototype, "timeStamp", function () {
     if (!stamps.has(this)) stamps.set(this, now - origin);

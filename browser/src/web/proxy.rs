@@ -108,7 +108,9 @@ fn serve(
     scheme: &'static str,
 ) {
     let app = Router::new().fallback(handle).with_state((shared, scheme));
+    // A page can read a `Date` header, which would tell it the real time.
     let connection = http1::Builder::new()
+        .auto_date_header(false)
         .max_buf_size(MOST_HEAD_BYTES)
         .serve_connection(TokioIo::new(stream), TowerToHyperService::new(app));
     tokio::spawn(connection.with_upgrades());

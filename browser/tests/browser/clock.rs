@@ -15,7 +15,7 @@ const CLOCKS: &str = r#"<p id=out></p><iframe src="https://second.test/inner.htm
     setInterval(() => out.textContent = `${++ticks} ticks at ${new Date().toISOString()}, ${Math.random()} ${crypto.randomUUID()}`, 100);
     fade.ontransitionend = () => fade.textContent = `Faded in ${Date.now() - began} ms`</script>"#;
 const INNER: &str = r#"<p id=out></p><script>const born = Date.now();
-    setInterval(() => fetch("inner.html").then(() => out.textContent = `Inner for ${Date.now() - born} ms`), 1000)</script>"#;
+    setInterval(() => fetch("inner.html").then((own) => out.textContent = `Inner for ${Date.now() - born} ms ${[...own.headers]} ${document.lastModified}`), 1000)</script>"#;
 
 fn timers_frames_and_animations_keep_simulated_time(driver: DriverKind) {
     let web = web(driver);
