@@ -149,6 +149,11 @@ def arithmetic(page: Page) -> None:
     page.submit(str({"+": a + b, "-": a - b, "x": a * b}[sign]))
 
 
+def copy(page: Page) -> None:
+    page.do("type", element="answer-input", text=page.shows(r'textbox .* = "(.*)"')[0])
+    page.click("Submit")
+
+
 def spinner(page: Page) -> None:
     wanted = int(page.asks(r"(-?\d+)")[0])
     up, down = re.findall(r"\[(e\d+)\] \(ui-button", page.tree)
@@ -183,7 +188,7 @@ SOLVERS: dict[str, Callable[[Page], None]] = {
     "enter-date": lambda p: when(p, "%m/%d/%Y", "%Y-%m-%d"),
     "enter-time": lambda p: when(p, "%I:%M %p", "%H:%M"),
     "login-user": lambda p: p.submit(*p.quoted),
-    "copy-paste": lambda p: p.submit(p.shows(r'textbox .* = "(.*)"')[0]),
+    "copy-paste": copy,
     "read-table": lambda p: p.submit(
         p.shows(rf'cell "{p.asks(r"value of (.*) into")[0]}"\s+- cell "(.*)"')[0]
     ),

@@ -85,7 +85,7 @@ def solve_miniwob(binary: Path, folder: Path) -> bool:
 
 
 def roll_back(
-    firedrill: Firedrill, before: list[str], after: list[str], task: int = 0
+    firedrill: Firedrill, before: list[str], after: list[str], task: int = 0, shown: str = ""
 ) -> list[float]:
     """The seconds to start and to restore. It raises unless the page is as it was, and goes on alike."""
 
@@ -99,6 +99,8 @@ def roll_back(
     firedrill.ask("begin", task=task, seed=0)
     play(["observe"])
     started, seen = time.perf_counter() - began, play([*before, "observe"])
+    if shown not in seen:
+        raise miniwob.Stuck(f"the steps did not lead to `{shown}`")
     checkpoint, hashed = firedrill.ask("checkpoint"), firedrill.ask("hash")
     later = play([*after, "observe"])
     again, restored = firedrill.roll_back(checkpoint)
@@ -114,22 +116,12 @@ def roll_back_todomvc(binary: Path, folder: Path) -> bool:
     site = npm("todomvc@0.1.1")
     builds = sorted(page.parent.name for page in site.glob("examples/*/index.html"))
     exact, wrong, broken = 0, 0, []
-    add = [
-        "type 'needs to be done' Pears",
-        "press Enter",
-        "type 'needs to be done' Figs",
-        "press Enter",
-    ]
+    add = ["type needs Pears", "press Enter", "type needs Figs", "press Enter"]
     pages = [f"examples/{build}/" for build in builds]
     with closing(open_on(binary, folder, site, pages)) as firedrill:
         for number, build in enumerate(builds):
             try:
-                roll_back(
-                    firedrill,
-                    [*add, "click Active"],
-                    ["click Completed", "click All", *add[:2]],
-                    number,
-                )
+                roll_back(firedrill, add, ["type needs Plums", "press Enter"], number, "Pears")
                 exact += 1
             except miniwob.Stuck as why:
                 broken.append(build)
@@ -137,9 +129,7 @@ def roll_back_todomvc(binary: Path, folder: Path) -> bool:
             except RuntimeError as why:
                 wrong += 1
                 print(f"  {build}: {why}", flush=True)
-    print(
-        f"TodoMVC: {exact} rollbacks are exact and {wrong} are not; {len(broken)} builds cannot be used"
-    )
+    print(f"TodoMVC: {exact} rollbacks are exact, {wrong} are not, {len(broken)} builds do not run")
     return not wrong
 
 

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::{
     app::{AppRequest, Files, RunningApp},
-    driver::{Fault, Outcome},
+    driver::{Fault, Outcome, refuse},
     journal::Journal,
     page::{Browsing, Session},
     pool::Lease,
@@ -26,10 +26,6 @@ pub(crate) struct Window {
     apps: Vec<RunningApp>,
     folder: TempDir,
     lease: Lease,
-}
-
-fn not_restored(why: &str) -> Fault {
-    Fault::Lost(format!("the browser could not be put back as it was: {why}"))
 }
 
 impl Window {
@@ -176,8 +172,21 @@ impl Window {
         if let Some((_, browsing)) = self.shown.as_ref().filter(|(journal, _)| is_shown(journal)) {
             return Ok(browsing.clone());
         }
-        let browsing = self.rebuild(&moment.config, &moment.journal)?;
-        browsing.difference(&moment.browsing).map_or(Ok(browsing), |how| Err(not_restored(&how)))
+        let mut attempt = || {
+            let browsing = self.rebuild(&moment.config, &moment.journal)?;
+            let difference = browsing.difference(&moment.browsing);
+            self.shown.take_if(|_| difference.is_some());
+            difference.map_or(Ok(browsing), refuse)
+        };
+        // What still runs in real time, such as a worker, may have been late only this once.
+        attempt().or_else(|fault| fault.unless_refused().and_then(|()| attempt())).map_err(
+            |fault| match fault {
+                Fault::Refused(why) => {
+                    Fault::Lost(format!("the browser could not be put back as it was: {why}"))
+                }
+                other => other,
+            },
+        )
     }
 
     /// Does the steps of a journal that the browser has not had. If it has had others, it starts afresh.
@@ -186,20 +195,16 @@ impl Window {
         config: &EpisodeConfig,
         journal: &Journal,
     ) -> Outcome<Arc<Browsing>> {
-        let refused = |fault| match fault {
-            Fault::Refused(why) => not_restored(&why),
-            other => other,
-        };
         self.served().mode = Mode::Replay(Vec::new());
         let (done, mut browsing) =
             match self.shown.take().filter(|(done, _)| journal.since(done).is_some()) {
                 Some(shown) => shown,
-                None => (Journal::default(), self.empty(config).map_err(refused)?),
+                None => (Journal::default(), self.empty(config)?),
             };
         for step in journal.since(&done).unwrap_or_default() {
             self.served().mode = Mode::Replay(step.answers.clone());
             let mut context = self.context(config, &browsing)?;
-            step.act.perform(&mut context, step.at).map_err(refused)?;
+            step.act.perform(&mut context, step.at)?;
             browsing = Arc::new(context.browsing);
         }
         self.shown = Some((journal.clone(), browsing.clone()));

@@ -174,7 +174,24 @@
   watch(History.prototype, "back forward go", () => track((end) => { listen(globalThis, "popstate", end); real.setTimeout(end, 300); }));
   watch(MessagePort.prototype, "postMessage", () => posts++);
   const noteSent = () => { hasSent = true; };
-  watch(XMLHttpRequest.prototype, "send", noteSent);
+  watch(XMLHttpRequest.prototype, "send", (_, request) => {
+    noteSent();
+    if (request.readyState !== XMLHttpRequest.DONE) untilEvent(request, "loadend");
+  });
+  // A script that a loader adds runs some time after it has arrived.
+  const scripts = new Set();
+  watch(Document.prototype, "createElement createElementNS", (node) => {
+    if (!(node instanceof HTMLScriptElement)) return;
+    scripts.add(node);
+    for (const type of ["load", "error"]) listen(node, type, () => scripts.delete(node));
+  });
+  function trackScripts() {
+    for (const node of scripts) {
+      if (!node.isConnected || node.ownerDocument !== document) continue;
+      scripts.delete(node);
+      if (node.src && !node.noModule && /^(module|(text|application)\/(java|ecma)script|)$/i.test(node.type)) untilEvent(node, "load error");
+    }
+  }
   watch(Navigator.prototype, "sendBeacon", noteSent);
   watch(HTMLFormElement.prototype, "submit requestSubmit", noteSent);
   if (globalThis.navigation) listen(globalThis.navigation, "navigate", noteSent);
@@ -187,6 +204,7 @@
       answer.catch(() => {});
       const inTurn = lastAnswer.then(() => answer);
       lastAnswer = inTurn.catch(() => {});
+      untilSettled(lastAnswer);
       return inTurn.then((response) => response);
     },
   });
@@ -209,10 +227,12 @@
   });
   async function finishWork() {
     const end = real.now() + LONGEST_WORK_MS;
+    trackScripts();
     for (let turns = 0, seen = -1; turns < MOST_TURNS && real.now() < end && (seen !== posts || work.size); turns++) {
       seen = posts;
       if (work.size) await orLate((resume) => real.Promise.all(work).then(resume));
       await turn();
+      trackScripts();
     }
   }
 
@@ -269,7 +289,7 @@
       }
       [isNew, needsDrawing] = [false, false];
       const soonest = next(slow);
-      return { ...status, next: soonest === Infinity ? null : soonest };
+      return { ready: !work.size, next: soonest === Infinity ? null : soonest };
     },
     // Runs what is due by `until`. It stops early when Firedrill has something to wait for, and with
     // `isWary` after any timeout, since that may have started a load which cannot be seen from here.

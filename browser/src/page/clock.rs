@@ -18,6 +18,8 @@ const MS_AT_FULL_RATE: f64 = 10_000.0;
 const CALLS_AT_FULL_RATE: u64 = 20_000;
 /// After so many runs of one wait, only a request stops a run.
 const WARY_RUNS: u64 = 30;
+/// The server dates a request by the start of the run that sent it, so a run is short.
+const LONGEST_RUN_MS: f64 = 5000.0;
 /// While several frames have timers, one may run ahead of the others by this many milliseconds.
 const LEAD_MS: f64 = 50.0;
 
@@ -112,6 +114,7 @@ impl Session {
             self.set_time(((at - EPOCH_MS) / 1000.0).clamp(self.now, end));
             self.wind(frame.tab)?;
             let limit = due.get(1).map_or(until, |(other, _)| other.max(at + LEAD_MS).min(until));
+            let limit = limit.min(at + LONGEST_RUN_MS);
             let ran = match self
                 .call_clock(frame, &format!("run({limit}, {slow}, {})", runs < WARY_RUNS))
             {
@@ -119,8 +122,9 @@ impl Session {
                 ran => ran?,
             };
             (runs, calls) = (runs + 1, calls + ran["fired"].as_u64().unwrap_or(1));
+            // The server's clock stays until the requests of this run have come, which would race it.
             if let Some(now) = ran["now"].as_f64() {
-                self.set_time(((now - EPOCH_MS) / 1000.0).clamp(self.now, end));
+                self.now = ((now - EPOCH_MS) / 1000.0).clamp(self.now, end);
             }
             if calls > 10 * CALLS_AT_FULL_RATE + 1000 * seconds as u64 {
                 return Err(Fault::Lost("the page sets timers without end".into()));
