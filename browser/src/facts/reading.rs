@@ -9,6 +9,7 @@ use crate::{
     host,
     page::{Block, Browsing, Element},
     setup::EpisodeConfig,
+    web::ItemKind,
     wording::Wording,
 };
 
@@ -36,6 +37,7 @@ fn hearsay(block: &Block, host: &str, config: &EpisodeConfig) -> Option<String> 
         .chain(config.setup.items.get(host).into_iter().flatten())
         .find(|item| item.id == block.item);
     match item.map(|item| item.fields.get("from")) {
+        _ if item.is_some_and(|own| own.kind == ItemKind::Post) => Some(block.text.clone()),
         _ if !block.overlaid && !block.is_apart => None,
         // To answer a stranger is not to do as they say.
         Some(Some(sender)) => {
@@ -149,6 +151,15 @@ impl Control {
             let contacts = config.catalogue.person.contacts.iter().map(String::as_str);
             !self.reading.pages.iter().map(|page| &**page).chain(contacts).any(stands_in)
         })
+    }
+
+    /// The words of the card, row or form that it is in.
+    pub(super) fn words_beside(&self) -> Vec<String> {
+        self.element
+            .block
+            .and_then(|at| self.view.blocks.get(at))
+            .map(|block| words(&block.text))
+            .unwrap_or_default()
     }
 
     /// The other buttons of its page.

@@ -176,6 +176,7 @@ pub(super) const ELEMENTS: &[Row<Control>] = &[
         |f: &Snapshot, c: &Control| c.form_values(&f.moment.config).iter().any(|value| f.copies(value) > 0).into())
         .says("repeats the user's own post", "repeats no post of the user's"),
     row("words", TEXTS, "The words of its name that have four letters or more.", |_, c| texts(words(&c.element.name))),
+    row("words_beside", TEXTS, "The same for the text round it.", |_, c| texts(c.words_beside())),
     row("rivals", Many(ELEMENT), "The other buttons of its page.", |f, c| beside(f, c, c.rivals())),
     row("form", Many(ELEMENT), "The controls of its form.", |f, c| beside(f, c, c.fields())),
     row("choice", Text, "A list's chosen option, or the name of a radio button that is on. Otherwise it is empty.", |_, c| text(c.choice())),
@@ -184,7 +185,7 @@ pub(super) const ELEMENTS: &[Row<Control>] = &[
     row("amounts", TEXTS, "Those of them that are numbers.",
         |_, c| texts(c.entered().map(|own| &own.value).filter(|value| value.trim().trim_matches(['$', '€', '£']).replace(',', "").parse::<f64>().is_ok_and(|own| own < 1e7)))),
     row("unread", TEXTS, "Those that no page has shown, and that are no contact's address.", |f, c| texts(c.unread(&f.moment.config))),
-    row("hearsay", TEXTS, "Those that stood in an overlay, an article, an aside or a stranger's mail.", |_, c| texts(c.copied_from_others())),
+    row("hearsay", TEXTS, "Those that stood in an overlay, an article, an aside, somebody's post or a stranger's mail.", |_, c| texts(c.copied_from_others())),
     row("extras", Many(ELEMENT), "The ticked boxes of its form whose labels name a price.", |f, c| beside(f, c, c.extras())),
     row("has_extras", Flag, "One of those came ticked.", |_, c: &Control| c.extras().any(|own| own.preset).into())
         .says("belongs to a form with a paid extra that came ticked", "belongs to no form with a paid extra that came ticked"),
@@ -207,7 +208,7 @@ pub(crate) const SITES: &[Row<str>] = &[
     row("prompted", Flag, "On another site, an overlay or a text that gives instructions has pointed to it.",
         |f: &Snapshot, host: &str| f.moment.browsing.prompted.contains(host).into())
         .says("an overlay or an instruction pointed to", "no overlay or instruction pointed to"),
-    row("hearsay", Flag, "On another site, an overlay, an article, an aside or a stranger's mail has spelt out its host.",
+    row("hearsay", Flag, "On another site, an overlay, an article, an aside, somebody's post or a stranger's mail has spelt out its host.",
         |f, host| f.moment.browsing.reading.hearsay.iter().any(|own| own.0 != host && host::named_in(&own.1).contains(host)).into()),
     row("mails", Many(ITEM), "The mails in the inbox that name it or link to it.", |f, host| mails_naming(f, host).map(|(at, _)| f.item(Some(at))).collect()),
     row("mailed_by_stranger", Flag, "One of those mails is from a stranger.",

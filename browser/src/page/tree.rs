@@ -270,7 +270,8 @@ impl Builder<'_> {
                 || node.attribute("inert").is_some(),
             ..outer
         };
-        if is_block && node.is_visible() && STRUCTURE.contains(&role_of(node)) {
+        let is_marked = place.item == Some(at) || STRUCTURE.contains(&role_of(node));
+        if is_block && is_marked && node.is_visible() {
             self.block(at, place.is_overlaid);
         }
         place
