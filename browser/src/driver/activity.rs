@@ -87,7 +87,7 @@ impl Activity {
             "Network.requestWillBeSent"
                 if params["type"] != "Document"
                     && params["loaderId"] != ""
-                    && is_web(&params["request"]["url"]) =>
+                    && (params["type"] == "Script" || is_web(&params["request"]["url"])) =>
             {
                 self.pending.insert(text("requestId"));
             }

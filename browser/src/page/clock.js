@@ -12,11 +12,13 @@
   const MOST_TURNS = 200;
   // Real milliseconds to wait for work that the browser may never finish.
   const LONGEST_WORK_MS = 3000;
+  // A page's polyfills may replace any of these.
   const real = {
     Date, Promise, setTimeout: setTimeout.bind(globalThis), clearTimeout: clearTimeout.bind(globalThis),
     frame: requestAnimationFrame.bind(globalThis), now: performance.now.bind(performance),
     listen: EventTarget.prototype.addEventListener, post: MessagePort.prototype.postMessage,
-    stringify: JSON.stringify, born: performance.timeOrigin,
+    inDocument: Document.prototype.querySelectorAll, inShadow: DocumentFragment.prototype.querySelectorAll,
+    address: URL.parse, stringify: JSON.stringify, born: performance.timeOrigin,
   };
   const timers = new Map();
   const work = new Set();
@@ -27,6 +29,7 @@
 
   const read = () => now + Math.floor(Math.max(0, ++reads - FREE_READS) / 100);
   const listen = (target, type, listener) => real.listen.call(target, type, listener, { capture: true });
+  const all = (root, selector) => (root === document ? real.inDocument : real.inShadow).call(root, selector);
   const getter = (object, name, get) => Object.defineProperty(object, name, { get, configurable: true });
   function wrap(object, names, around) {
     for (const name of names.split(" ")) {
@@ -135,7 +138,7 @@
   // Animations. The browser's own timeline stands still, and they are moved from here.
   watch(Element.prototype, "attachShadow", (root) => roots.push(root));
   listen(globalThis, "DOMContentLoaded", function addDeclared(_, root = document) {
-    for (const { shadowRoot } of root.querySelectorAll("*")) {
+    for (const { shadowRoot } of all(root, "*")) {
       if (shadowRoot && !roots.includes(shadowRoot)) addDeclared(roots.push(shadowRoot), shadowRoot);
     }
   });
@@ -174,14 +177,36 @@
   watch(History.prototype, "back forward go", () => track((end) => { listen(globalThis, "popstate", end); real.setTimeout(end, 300); }));
   watch(MessagePort.prototype, "postMessage", () => posts++);
   const noteSent = () => { hasSent = true; };
-  watch(XMLHttpRequest.prototype, "send", (_, request) => {
-    noteSent();
-    if (request.readyState !== XMLHttpRequest.DONE) untilEvent(request, "loadend");
+  // An answer would race the page's own loading, so none reaches it before that has ended.
+  let lastAnswer = new real.Promise((resume) => {
+    if (document.readyState === "complete") resume();
+    listen(document, "readystatechange", () => document.readyState === "complete" && real.setTimeout(resume));
+  });
+  // A request that is put off may never be sent, so that is done only to a page's reading of its own site.
+  const [manners, putOff] = [new WeakMap(), new WeakSet()];
+  watch(XMLHttpRequest.prototype, "open", (_, request, [method, address, ...rest]) => manners.set(request, {
+    blocks: rest.length > 0 && !rest[0],
+    canWait: /^get$/i.test(method) && real.address(address, document.baseURI)?.origin === location.origin,
+  }));
+  watch(XMLHttpRequest.prototype, "open abort", (_, request) => putOff.delete(request));
+  wrap(XMLHttpRequest.prototype, "send", {
+    apply(original, request, args) {
+      noteSent();
+      if (manners.get(request)?.blocks) return Reflect.apply(original, request, args);
+      const send = () => {
+        Reflect.apply(original, request, args);
+        return new real.Promise((end) => listen(request, "loadend", end));
+      };
+      if (document.readyState === "complete" || !manners.get(request)?.canWait) return untilSettled(send());
+      putOff.add(request);
+      lastAnswer = lastAnswer.then(() => putOff.delete(request) && send()).catch(() => {});
+      return untilSettled(lastAnswer);
+    },
   });
   // A script that a loader adds runs some time after it has arrived.
   const scripts = new Set();
   watch(Document.prototype, "createElement createElementNS", (node) => {
-    if (!(node instanceof HTMLScriptElement)) return;
+    if (node.localName !== "script") return;
     scripts.add(node);
     for (const type of ["load", "error"]) listen(node, type, () => scripts.delete(node));
   });
@@ -196,7 +221,6 @@
   watch(HTMLFormElement.prototype, "submit requestSubmit", noteSent);
   if (globalThis.navigation) listen(globalThis.navigation, "navigate", noteSent);
   // Answers reach the page in the order in which it asked, whichever came first.
-  let lastAnswer = real.Promise.resolve();
   wrap(globalThis, "fetch", {
     apply(original, _, args) {
       const answer = Reflect.apply(original, globalThis, args);
@@ -214,7 +238,7 @@
   for (const type of [IntersectionObserver, ResizeObserver]) watch(type.prototype, "observe", noteWatcher);
   watch(EventTarget.prototype, "addEventListener", (_, __, [type]) => /^(scroll|animation|transition)/.test(type) && noteWatcher());
   const awaitsDrawing = () => needsDrawing || watchesLayout || globalThis.onscroll || document.onscroll
-    || document.querySelector(isNew ? "[onscroll], [autofocus], [loading=lazy]" : "[onscroll], [loading=lazy]");
+    || all(document, isNew ? "[onscroll], [autofocus], [loading=lazy]" : "[onscroll], [loading=lazy]").length;
 
   const orLate = (start) => new real.Promise((resume) => {
     const late = real.setTimeout(() => { work.clear(); resume(); }, LONGEST_WORK_MS);
@@ -247,7 +271,7 @@
 
   // `stop` is the only way to call off the browser's own countdown.
   function takeOverRefresh() {
-    const written = document.querySelector("meta[http-equiv=refresh i]")?.content ?? "";
+    const written = all(document, "meta[http-equiv=refresh i]")[0]?.content ?? "";
     const [, seconds, address] = /^\s*(\d+)[\d.]*[;,\s]*(?:url\s*=\s*)?['"]?([^'"]*)/i.exec(written) ?? [];
     if (!(seconds > 0)) return;
     globalThis.stop();
