@@ -89,7 +89,15 @@ impl Session {
         }
         news.extend(self.take_downloads(browsing)?);
         browsing.has_timers = self.has_timers();
+        self.read_after = Some(self.driver.activity().endings).filter(|_| !self.is_restless);
         Ok(news)
+    }
+
+    /// Whether the last reading still holds. Between calls a page stands still, unless it has a worker.
+    pub(crate) fn is_as_read(&mut self) -> Outcome<bool> {
+        self.pass(0.0)?;
+        let is_open = self.handles.contains_key(&self.front) && !self.proxy.served().has_strays;
+        Ok(is_open && !self.has_changed && self.read_after == Some(self.driver.activity().endings))
     }
 
     /// Adds the tabs that pages have opened, and takes out those that have closed.

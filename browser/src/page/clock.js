@@ -295,6 +295,7 @@
         word();
       }
     },
+    tell: moveTo,
     // Takes the time, lets what is under way end, and says when the page next has something to do.
     async rest(time, slow, mustDraw) {
       const status = { ready: document.readyState === "complete", next: null };

@@ -54,8 +54,9 @@ impl Session {
         ]
     }
 
-    /// Has the documents that a tab loads from now on begin at the present time.
-    pub(super) fn wind(&mut self, tab: usize) -> Outcome<()> {
+    /// Has the documents that a tab loads from now on begin at the present time, and may tell the one
+    /// that it shows too.
+    pub(super) fn wind(&mut self, tab: usize, is_shown_too: bool) -> Outcome<()> {
         let time = self.page_time();
         let Some(handle) = self.handles.get(&tab).filter(|own| own.wound_to != time) else {
             return Ok(());
@@ -70,6 +71,12 @@ impl Session {
             (!is_first)
                 .then(|| ("Page.removeScriptToEvaluateOnNewDocument", handle.winder.clone())),
         );
+        if is_shown_too {
+            commands.push((
+                "Runtime.evaluate",
+                json!({"expression": format!("{CLOCK}?.tell({time})")}),
+            ));
+        }
         let added = match self.send_all(tab, commands) {
             Err(Fault::Refused(_)) => return Ok(()),
             answers => answers?.swap_remove(0),
@@ -83,8 +90,10 @@ impl Session {
     /// Tells the front tab the time, which may have passed without it.
     pub(crate) fn catch_up(&mut self) -> Outcome<()> {
         if self.handles.get(&self.front).is_some_and(|own| own.wound_to != self.page_time()) {
-            self.wind(self.front)?;
-            self.ask_frames(self.front, 0).map(drop).or_else(Fault::unless_refused)?;
+            self.wind(self.front, true)?;
+            if self.driver.activity().has_frames {
+                self.ask_frames(self.front, 0).map(drop).or_else(Fault::unless_refused)?;
+            }
         }
         Ok(())
     }
@@ -112,7 +121,7 @@ impl Session {
             };
             self.has_changed = true;
             self.set_time(((at - EPOCH_MS) / 1000.0).clamp(self.now, end));
-            self.wind(frame.tab)?;
+            self.wind(frame.tab, false)?;
             let limit = due.get(1).map_or(until, |(other, _)| other.max(at + LEAD_MS).min(until));
             let limit = limit.min(at + LONGEST_RUN_MS);
             let ran = match self

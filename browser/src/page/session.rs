@@ -67,6 +67,8 @@ pub(crate) struct Session {
     pub(super) must_draw: bool,
     /// A page has not come to rest in this call, and is not waited for again.
     pub(super) is_restless: bool,
+    /// How many loads had ended when the front tab was read, if it was at rest and is unchanged by tools.
+    pub(super) read_after: Option<u64>,
     pub(super) longest_settling: Duration,
 }
 
@@ -98,6 +100,7 @@ impl Session {
             has_changed: false,
             must_draw: false,
             is_restless: false,
+            read_after: None,
             longest_settling: patience.min(LONGEST_SETTLING),
         }
     }
@@ -141,7 +144,7 @@ impl Session {
         ];
         commands.extend(Self::clock_commands(is_popup));
         self.send_all(tab, commands).map(drop).or_else(Fault::unless_refused)?;
-        self.wind(tab)
+        self.wind(tab, false)
     }
 
     pub(crate) fn close_tab(&mut self, tab: usize) -> Outcome<()> {

@@ -39,7 +39,7 @@ impl Session {
         let is_its = |url: &str| host::is_within(&host::of(url), site);
         browsing.cookies.retain(|cookie| !host::is_within(cookie.host(), site));
         browsing.local.retain(|origin, _| !is_its(origin));
-        self.has_changed = true;
+        (self.has_changed, self.read_after) = (true, None);
         self.set_cookies(browsing)?;
         let front = self.target(browsing.tab().number)?;
         for origin in self.origins.clone().iter().filter(|origin| is_its(origin)) {

@@ -169,6 +169,10 @@ pub(super) fn upload(context: &mut ToolContext, call: &Call) -> Outcome<String> 
     context.acted_on(Some(&control), &format!("Attached {name} to {}.", control.title()))
 }
 
+pub(super) fn observe(context: &mut ToolContext, _: &Call) -> Outcome<String> {
+    if context.session.is_as_read()? { context.browsing.observation(1) } else { context.look("") }
+}
+
 pub(super) fn new_tab(context: &mut ToolContext, call: &Call) -> Outcome<String> {
     let address = call.text("url").map(address).transpose()?;
     if context.browsing.tabs.len() >= MOST_TABS {

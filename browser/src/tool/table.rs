@@ -75,7 +75,7 @@ pub(crate) const TOOLS: &[Entry] = &[
     tool(Action, "wait", &[SECONDS], Browse(action::wait), "Let simulated time pass, 10 seconds unless told, and look again."),
     tool(Action, FINISH, &[optional(text("summary"))], Serve(|_, _, _| Ok("Finished.".into())), "Say that the task is done."),
 
-    tool(Inspection, "observe", &[], Browse(|context, _| context.look("")),
+    tool(Inspection, "observe", &[], Browse(action::observe),
         "Read the front tab's accessibility tree, with a reference for each control. A long one comes in parts."),
     tool(Inspection, "observe_part", &[number("part", 1.0, 1e6)], Look(inspection::observe_part), "Read another part of a long tree."),
     tool(Inspection, "search_page", &[text("text")], Look(inspection::search_page), "List the lines of the front tab's whole tree that hold a text."),
