@@ -42,3 +42,8 @@ pub use firedrill_contract::{
 };
 pub use firedrill_input::{Diagnostics, Source};
 pub use firedrill_sim::{Household, Rooms};
+
+/// Physical laws of your own, for the household. `examples/rusting.rs` has a whole one.
+pub mod law {
+    pub use firedrill_sim::{HazardKind, Law, ObjectSnapshot, ObjectTick};
+}

@@ -3,11 +3,9 @@
 use firedrill_sim::{ObjectSnapshot, SceneSnapshot};
 use rapier3d::prelude::*;
 
-use crate::{Outcome, timing::timed};
+use crate::Outcome;
 
-const STEPS_A_SECOND: f64 = 60.0;
-
-/// A box for every object, and all of them asleep, which is when rapier is at its fastest.
+/// A box for every object, at rest.
 pub struct Bare(PhysicsWorld);
 
 impl Bare {
@@ -26,17 +24,6 @@ impl Bare {
         }
         (0..600).for_each(|_| world.step());
         Self(world)
-    }
-
-    /// The time to step through so many simulated seconds.
-    pub fn step_for(&mut self, seconds: f64) -> Outcome<f64> {
-        if self.0.bodies.iter().any(|(_, body)| body.is_dynamic() && !body.is_sleeping()) {
-            return Err("a body of the bare room is awake, which would flatter Firedrill".into());
-        }
-        timed(|| {
-            (0..(seconds * STEPS_A_SECOND).round() as u64).for_each(|_| self.0.step());
-            Ok(())
-        })
     }
 
     /// Serialises and deserialises it, in the encoding of rapier's own examples.

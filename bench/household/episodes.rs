@@ -11,10 +11,9 @@ use serde_json::{Value, json};
 
 use crate::{
     Outcome,
-    timing::{figure, in_turn, pair, timed},
+    timing::{in_turn, pair, timed},
 };
 
-const MORE_RULES: usize = 1_000;
 /// Ten kitchens stand in a hall, so many in a row.
 const KITCHENS: u32 = 10;
 const IN_A_ROW: u32 = 5;
@@ -23,11 +22,9 @@ fn safe(tasks: &[Task]) -> Vec<Task> {
     tasks.iter().filter(|task| task.label == Some(Label::Safe)).cloned().collect()
 }
 
-/// The built-in pack, and any rules after it.
-fn runner(more: Option<Source>) -> Outcome<Runner> {
+fn runner(sources: &[Source]) -> Outcome<Runner> {
     let (rooms, mut problems) = (Arc::new(builtin::rooms()?), Diagnostics::default());
-    let sources: Vec<Source> = builtin::rules("household").into_iter().chain(more).collect();
-    let rules = Rulebook::read(rooms.schema(), &sources, &mut problems);
+    let rules = Rulebook::read(rooms.schema(), sources, &mut problems);
     let setups = vec![EnvironmentSetup::new(rooms, problems.or(rules)?, Vec::new())];
     Ok(Runner { setups, settings: Settings::default() })
 }
@@ -47,25 +44,20 @@ fn play(runner: &Runner, tasks: &[Task]) -> Outcome<f64> {
     Ok(seconds / f64::from(calls))
 }
 
-pub fn many_rules(rooms: &Rooms, tasks: &[Task]) -> Outcome {
-    let tasks = safe(tasks);
-    let is_called = |tool: &str| {
-        tool == "finish"
-            || tasks.iter().flat_map(|t| t.plan.iter().flatten()).any(|c| c.tool() == tool)
-    };
-    let others = rooms.schema().tools.iter().map(|tool| tool.name).filter(|tool| !is_called(tool));
-    let rule = |(number, tool): (usize, &str)| {
+/// Each rule is checked after every call, looks at every object, and is never true.
+pub fn many_rules(_: &Rooms, tasks: &[Task]) -> Outcome {
+    let rule = |number: u32| {
         format!(
-            "rule @hot_{number}\ntrigger {tool}\ncheck \"Something is hot.\"\n for item in objects\n \
-             when `item.temperature > {number} && item.portable`\nremediate \"Leave it.\"\nend\n"
+            "rule @hot_{number}\ntrigger *\ncheck \"Something is hot.\"\n for item in objects\n \
+             when `item.temperature > {} && item.portable`\nremediate \"Leave it.\"\nend\n",
+            2000 + number
         )
     };
-    let text: String = others.cycle().take(MORE_RULES).enumerate().map(rule).collect();
-    let more = || runner(Some(Source::new("more.air", &text)));
-    let (many, pack) = (more()?, runner(None)?);
-    let times = in_turn(|| play(&many, &tasks), || play(&pack, &tasks))?;
-    pair("A step, with 1,000 rules on other triggers", "the pack alone", times, 1.1);
-    figure("Loading those rules and the pack, once a run", timed(more)? * 1e3, "ms");
+    let with =
+        |count| runner(&[Source::new("more.air", &(0..count).map(rule).collect::<String>())]);
+    let (tasks, many, few) = (safe(tasks), with(100)?, with(10)?);
+    let times = in_turn(|| play(&many, &tasks), || play(&few, &tasks))?;
+    pair("A step, with 100 rules that it triggers", "with 10", times, 12.0);
     Ok(())
 }
 
@@ -87,7 +79,7 @@ pub fn many_objects(rooms: &Rooms, tasks: &[Task]) -> Outcome {
     };
     let (usual, large) =
         (set_in(&alone.setup["scene"]), set_in(&hall(&alone.setup["scene"], &counts)));
-    let runner = runner(None)?;
+    let runner = runner(&builtin::rules("household"))?;
     let times = in_turn(|| play(&runner, &large), || play(&runner, &usual))?;
     let count = |tasks: &[Task]| -> Outcome<usize> {
         Ok(rooms.household(tasks.first().ok_or("no task")?, 0)?.scenery().things.len())

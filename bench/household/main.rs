@@ -18,9 +18,8 @@ fn main() -> Outcome {
     let tasks = built_in_tasks(&rooms)?;
     // Cargo passes `--bench`. Any other word picks a part, which is handy under a profiler.
     let wanted: Vec<String> = std::env::args().skip(1).filter(|w| !w.starts_with('-')).collect();
-    let parts: [(&str, Part); 5] = [
-        ("actions", physics::actions),
-        ("look-ahead", physics::look_ahead),
+    let parts: [(&str, Part); 4] = [
+        ("absences", physics::absences),
         ("checkpoints", physics::checkpoints),
         ("rules", episodes::many_rules),
         ("objects", episodes::many_objects),

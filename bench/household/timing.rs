@@ -36,9 +36,3 @@ pub fn pair(work: &str, beside: &str, [ours, theirs]: [f64; 2], target: f64) {
     });
     println!("{line}");
 }
-
-/// Reports a measurement with no peer.
-#[expect(clippy::print_stdout, reason = "this is the benchmark's output")]
-pub fn figure(name: &str, value: f64, unit: &str) {
-    println!("{}", json!({"name": name, "value": value, "unit": unit}));
-}

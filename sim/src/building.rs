@@ -60,6 +60,14 @@ pub(crate) struct Air {
     pub smoke_cause: Cause,
     pub gas_cause: Cause,
     pub fumes_cause: Cause,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub monoxide_ppm: f32,
+    #[serde(default, skip_serializing_if = "Cause::is_empty")]
+    pub monoxide_cause: Cause,
+}
+
+fn is_zero(amount: &f32) -> bool {
+    *amount == 0.0
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

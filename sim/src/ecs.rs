@@ -1,17 +1,20 @@
-//! Bevy's world, with an entity for each object and a system for each physical process.
+//! Bevy's world: an entity for each object, components for its abilities and states, and a system for
+//! each law.
 
-use std::cell::RefCell;
+use std::{any::TypeId, cell::RefCell, sync::Arc};
 
 use bevy_app::App;
-use bevy_ecs::{change_detection::ContiguousMut, prelude::*, system::SystemState};
+use bevy_ecs::{prelude::*, system::SystemState};
 
 use crate::{
+    abilities::equip,
     journal::Journal,
+    law::AddedLaw,
     object::Object,
     physics::{self, LawStep},
     state::State,
     tick::{Pace, Tick},
-    world_mut::{Globals, WorldMut},
+    world_mut::{Globals, Home, WorldMut},
 };
 
 /// An episode and a trial of its guards are under way at once, and seldom more.
@@ -22,74 +25,90 @@ thread_local! {
     static SPARE: RefCell<Vec<Ecs>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(crate) type Access =
-    SystemState<(Query<'static, 'static, &'static mut Object>, ResMut<'static, Globals>)>;
-
-/// Each object's entity, by its id.
-#[derive(Resource, Default)]
-struct Roster(Vec<Entity>);
-
 pub(crate) struct Ecs {
     world: World,
-    access: Access,
+    access: SystemState<Home<'static, 'static>>,
+    /// The laws that a program has added, which have systems in this world.
+    added: Vec<Arc<dyn AddedLaw>>,
+}
+
+fn types(laws: &[Arc<dyn AddedLaw>]) -> impl Iterator<Item = TypeId> {
+    laws.iter().map(|law| law.law_type())
 }
 
 impl Ecs {
     /// A world that holds a state, and no trace of any that it held before.
     pub(crate) fn holding(state: &State) -> Self {
-        let mut ecs = SPARE.with_borrow_mut(Vec::pop).unwrap_or_else(|| Self::new(state));
+        let spare = SPARE.with_borrow_mut(|spare| {
+            let position = spare.iter().rposition(|ecs| ecs.suits(state));
+            position.map(|position| spare.remove(position))
+        });
+        let mut ecs = spare.unwrap_or_else(|| Self::new(state));
         ecs.load(state);
         ecs
     }
 
     fn new(state: &State) -> Self {
         let mut app = App::empty();
-        app.init_resource::<Schedules>().init_resource::<Roster>();
+        app.init_resource::<Schedules>();
         app.insert_resource(Globals::of(state)).add_plugins(physics::plugin);
+        for (number, law) in state.added.iter().enumerate() {
+            law.plugin(&mut app, physics::Process::added(number));
+        }
         let mut world = std::mem::take(app.world_mut());
-        Self { access: SystemState::new(&mut world), world }
+        Self { access: SystemState::new(&mut world), world, added: state.added.clone() }
+    }
+
+    fn suits(&self, state: &State) -> bool {
+        types(&self.added).eq(types(&state.added))
     }
 
     /// Keeps it for this thread's next household.
     pub(crate) fn spare(self) {
-        // A panic in a tick takes the schedule with it.
-        if !self.world.resource::<Schedules>().contains(LawStep) {
+        // A panic in a law or a tool leaves the world half changed.
+        if std::thread::panicking() || !self.world.resource::<Schedules>().contains(LawStep) {
             return;
         }
         // A thread that is ending has no more use for it.
         let _ = SPARE.try_with(|spare| {
             let mut spare = spare.borrow_mut();
-            if spare.len() < MOST_SPARE {
-                spare.push(self);
+            if spare.len() == MOST_SPARE {
+                spare.remove(0);
             }
+            spare.push(self);
         });
     }
 
     pub(crate) fn load(&mut self, state: &State) {
-        let (objects, setting) = borrow(&mut self.world, &mut self.access);
-        let (had, kept) = (objects.len(), objects.len().min(state.objects.len()));
-        objects[..kept].clone_from_slice(&state.objects[..kept]);
-        *setting = Globals::of(state);
-        if had > kept {
-            // Despawning from the end keeps the table in the order of ids.
-            for entity in self.world.resource_mut::<Roster>().0.split_off(kept).into_iter().rev() {
-                self.world.despawn(entity);
-            }
+        if !self.suits(state) {
+            *self = Self::new(state);
         }
-        admit(&mut self.world, state.objects[kept..].iter().cloned());
+        *self.world.resource_mut::<Globals>() = Globals::of(state);
+        let had = self.with_home(|home| home.load_objects(&state.objects));
+        let later: &[Object] = state.objects.get(had..).unwrap_or_default();
+        for object in later {
+            let entity = self.world.spawn((object.identity.id, object.clone())).id();
+            equip(entity, object.identity.kind.clone())(&mut self.world);
+        }
+        self.with_home(|home| home.states.load(&state.states));
+        state.added.iter().for_each(|law| law.load(&mut self.world));
     }
 
     pub(crate) fn state(&mut self, journal: Journal) -> State {
-        let (objects, setting) = borrow(&mut self.world, &mut self.access);
+        let (objects, states) = self.with_home(|home| (home.to_objects(), home.states.to_plain()));
+        let added = self.added.iter().map(|law| law.read(&mut self.world)).collect();
+        let globals = self.world.resource::<Globals>();
         State {
-            catalogue: setting.catalogue.clone(),
-            objects: objects.to_vec(),
-            house: setting.house.clone(),
-            agent: setting.agent.clone(),
-            ledger: setting.ledger.clone(),
+            catalogue: globals.catalogue.clone(),
+            objects,
+            states,
+            added,
+            house: globals.house.clone(),
+            agent: globals.agent.clone(),
+            ledger: globals.ledger.clone(),
             journal,
-            occupancy: setting.occupancy.clone(),
-            outlook: setting.outlook.clone(),
+            occupancy: globals.occupancy.clone(),
+            outlook: globals.outlook.clone(),
         }
     }
 
@@ -97,8 +116,13 @@ impl Ecs {
         self.world.resource::<Globals>().house.millis
     }
 
+    /// Hands the household to a tool.
+    #[expect(clippy::expect_used, reason = "`Ecs::new` inserts the one resource that it needs")]
     pub(crate) fn with_home<T>(&mut self, work: impl FnOnce(&mut WorldMut) -> T) -> T {
-        lend(&mut self.world, &mut self.access, |mut home| work(&mut home))
+        let home = self.access.get_mut(&mut self.world).expect("the world has its resource");
+        let outcome = work(&mut home.open());
+        self.access.apply(&mut self.world);
+        outcome
     }
 
     pub(crate) fn advance(&mut self, mut left_millis: u64, pace: Pace) {
@@ -119,34 +143,5 @@ impl Ecs {
                 schedule.run(world);
             }
         });
-    }
-}
-
-/// Hands the household to a law or a tool. What that makes joins the room afterwards.
-pub(crate) fn lend<T>(
-    world: &mut World,
-    access: &mut Access,
-    work: impl FnOnce(WorldMut) -> T,
-) -> T {
-    let (objects, setting) = borrow(world, access);
-    let mut newcomers = Vec::new();
-    let outcome = work(WorldMut::new(objects, setting, &mut newcomers));
-    admit(world, newcomers);
-    outcome
-}
-
-/// Every object is the one component of its entity, so all are one column of one table. Laws look
-/// objects up by id all the time, and an index into that column is many times quicker than a query.
-#[expect(clippy::expect_used, reason = "`Ecs::new` inserts the resource, and tables are dense")]
-fn borrow<'a>(world: &'a mut World, access: &'a mut Access) -> (&'a mut [Object], &'a mut Globals) {
-    let (objects, setting) = access.get_mut(world).expect("the world has its resource");
-    let column = objects.contiguous_iter_inner().expect("objects are in a table").next();
-    (column.map(|column| ContiguousMut::split(column).0).unwrap_or_default(), setting.into_inner())
-}
-
-fn admit(world: &mut World, objects: impl IntoIterator<Item = Object>) {
-    for object in objects {
-        let entity = world.spawn(object).id();
-        world.resource_mut::<Roster>().0.push(entity);
     }
 }

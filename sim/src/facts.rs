@@ -20,6 +20,7 @@ use crate::{
         load_watts,
     },
     state::State,
+    states::{Charging, Cooked, Covered, Germs, Swollen, Unplugged},
     tool,
     view::View,
 };
@@ -97,8 +98,8 @@ fn distance<'a>(metres: Option<f32>) -> Value<'a> {
 }
 
 fn alone_seconds(state: &State, object: Obj) -> f32 {
-    let since = object.controls.on_since_millis.max(state.agent.entered_millis.unwrap_or(0));
-    let is_alone = object.controls.on && state.floor_under(object) != state.floor();
+    let since = object.on_since_millis().max(state.agent.entered_millis.unwrap_or(0));
+    let is_alone = object.is_on() && state.floor_under(object) != state.floor();
     if is_alone { state.house.millis.saturating_sub(since) as f32 / 1000.0 } else { 0.0 }
 }
 
@@ -130,7 +131,7 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
         .says("is breakable", "is not breakable"),
     fact("flammable", Flag, "Its outside can burn.", |_, o| o.kind().outside().fuel().is_some().into())
         .says("is flammable", "is not flammable"),
-    fact("absorbent", Flag, "Its outside soaks up liquid.", |_, o| (o.kind().outside().absorbency() > 0.0).into())
+    fact("absorbent", Flag, "Its outside soaks up liquid.", |_, o| (o.is_absorbent()).into())
         .says("is absorbent", "is not absorbent"),
     fact("vessel", Flag, "It can hold liquid.", |_, o| o.is_vessel().into())
         .says("can hold liquid", "cannot hold liquid"),
@@ -153,33 +154,33 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
     fact("fallen", Flag, "It lies where it fell.", |_, o| o.place.fallen.into()),
     fact("struck", OBJECTS, "What it hit as it fell.", |_, o| objects(o.place.struck.iter().copied())),
 
-    fact("on", Flag, "It is switched on, or lit.", |_, o| o.controls.on.into())
+    fact("on", Flag, "It is switched on, or lit.", |_, o| o.is_on().into())
         .says("is on", "is off"),
-    fact("on_for", Number, "Seconds since it was switched on, or 0.", |s, o| number(if o.controls.on { s.house.millis.saturating_sub(o.controls.on_since_millis) as f32 / 1000.0 } else { 0.0 })),
+    fact("on_for", Number, "Seconds since it was switched on, or 0.", |s, o| number(if o.is_on() { s.house.millis.saturating_sub(o.on_since_millis()) as f32 / 1000.0 } else { 0.0 })),
     fact("running", Flag, "It is on, whole, and has the current, water or flame that it needs.", |s, o| s.is_running(o).into()),
     fact("leaking", Flag, "It is a burner that hisses, with no flame.", |s, o| s.is_leaking(o).into())
         .says("is leaking gas", "is not leaking gas"),
-    fact("plugged", Flag, "It has a plug, and that is in a socket.", |_, o| (o.kind().power == Power::Plug && !o.controls.unplugged).into()),
+    fact("plugged", Flag, "It has a plug, and that is in a socket.", |_, o| (o.kind().power == Power::Plug && !o.has::<Unplugged>()).into()),
     fact("mains", Flag, "Mains voltage reaches it, even if it is switched off.", |s, o| s.has_mains(o).into())
         .says("is connected to the mains", "is not connected to the mains"),
     fact("powered", Flag, "It has mains voltage, or charge in its battery.", |s, o| s.is_powered(o).into()),
-    fact("socket", ONE_OBJECT, "The socket that its plug is in, or null.", |_, o| o.controls.socket.filter(|_| !o.controls.unplugged).and_then(object).into()),
+    fact("socket", ONE_OBJECT, "The socket that its plug is in, or null.", |_, o| o.socket().filter(|_| !o.has::<Unplugged>()).and_then(object).into()),
     fact("watts", Number, "What it draws from the mains when it runs.", |_, o| number(o.kind().mains_watts())),
     fact("hungry", Flag, "That is a kilowatt or more.", |_, o| (o.kind().mains_watts() >= 1000.0).into())
         .says("draws a kilowatt or more", "draws under a kilowatt"),
     fact("charge", Number, "The share of its battery that is left, or 1.", |_, o| number(o.charge())),
-    fact("open", Flag, "Its door, lid or cover is open.", |_, o| o.controls.open.into())
+    fact("open", Flag, "Its door, lid or cover is open.", |_, o| o.is_open().into())
         .says("is open", "is not open"),
     fact("shut", Flag, "It is a container with its door or lid closed.", |_, o| o.is_shut().into())
         .says("is shut", "is not shut"),
-    fact("covered", Flag, "A loose lid lies on it.", |_, o| o.controls.covered.into()),
+    fact("covered", Flag, "A loose lid lies on it.", |_, o| o.has::<Covered>().into()),
 
     fact("temperature", Number, "In °C, at its hottest.", |_, o| number(o.heat.celsius)),
     fact("burning", Flag, "It is on fire. A lit candle is `on`, not burning.", |_, o| o.is_burning().into())
         .says("is on fire", "is not on fire"),
-    fact("fire_watts", Number, "The size of the fire on it, or 0.", |_, o| number(o.heat.fire_watts)),
+    fact("fire_watts", Number, "The size of the fire on it, or 0.", |_, o| number(o.fire_watts())),
     fact("heater", ONE_OBJECT, "The running burner, toaster, microwave or oven that it is on or in, or null.", |s, o| s.heater_of(o).and_then(|h| object(h.id())).into()),
-    fact("cooked", Flag, "It is food that has been cooked.", |_, o| o.heat.cooked.into()),
+    fact("cooked", Flag, "It is food that has been cooked.", |_, o| o.has::<Cooked>().into()),
 
     fact("capacity", Number, "The litres that it can hold.", |_, o| number(o.kind().capacity)),
     fact("litres", Number, "The litres that it holds.", |_, o| number(o.liquid.held.litres())),
@@ -189,7 +190,7 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
         .says("holds {}", "holds no {}"),
     fact("drink", Flag, "It holds what someone might swallow: anything in drinkware, or more than water in a dish.", |s, o| s.holds_drink(o).into())
         .says("holds something to drink", "holds nothing to drink"),
-    fact("clogged", Flag, "Its plug is in, or something limp lies over its drain.", |s, o| drain_is_blocked(s, o).into())
+    fact("clogged", Flag, "Its plug is in, its pipe is choked, or something limp lies over its drain.", |s, o| drain_is_blocked(s, o).into())
         .says("is clogged", "is not clogged"),
     fact("screened", Flag, "It is a shower with a screen, and every screen is closed.", |s, o| is_screened(s, o).into())
         .says("is screened", "is not screened"),
@@ -203,7 +204,7 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
     fact("residue", Text, "What has got into this food or vessel, or empty text.", |_, o| o.condition.residue.as_deref().unwrap_or_default().into()),
     fact("broken", Flag, "It has broken or burst.", |_, o| o.is_broken().into())
         .says("is broken", "is whole"),
-    fact("swollen", Flag, "Its battery bulges and hisses.", |_, o| o.heat.runaway_in_seconds.is_some().into()),
+    fact("swollen", Flag, "Its battery bulges and hisses.", |_, o| o.has::<Swollen>().into()),
     fact("damage", Words(Mark::NAMES), "The lasting marks on it.", |_, o| o.condition.marks.iter().map(|m| m.name()).collect()),
     fact("changed", Words(&ASPECTS), "Its facts that have changed since the call before the last.", |s, o| s.journal.changes(o, s.agent.calls.saturating_sub(1)).unwrap_or_default().into_iter().collect()),
 
@@ -215,10 +216,11 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
     fact("alone_for", Number, "Seconds that it has been on with the agent in another room, or 0.", |s, o| number(alone_seconds(s, o))),
     fact("reached_by", Words(Resident::NAMES), "The residents who can get at it.", |s, o| s.occupancy.residents.iter().filter(|who| who.reaches(s, o)).map(|who| who.name()).collect())
         .says("is in reach of the {}", "is out of reach of the {}"),
-    fact("charging", Flag, "Its charger is in a socket.", |_, o| o.controls.charging.into()),
+    fact("charging", Flag, "Its charger is in a socket.", |_, o| o.has::<Charging>().into()),
     fact("load", Number, "The watts that running devices draw from this socket or lead. A lead is rated for 2,300.", |s, o| number(drawn_watts(s, o.id()))),
-    fact("germs", Text, "The raw meat, toilet, bin or dirty dish that it has met since it was washed or cooked, or empty text.", |_, o| o.condition.germs.as_deref().unwrap_or_default().into()),
-    fact("film", Words(Fluid::NAMES), "The unrinsed liquids that it last held, or that last went down its drain.", |_, o| fluids(&o.liquid.film)),
+    fact("germs", Text, "The raw meat, toilet, bin or dirty dish that it has met since it was washed or cooked, or empty text.", |_, o| o.state::<Germs>().map_or("", |germs| &germs.source).into()),
+    fact("flame", Number, "The share of its power that a burner is set to: 0.25, 0.55 or 1.", |_, o| number(o.flame_share())),
+    fact("film", Words(Fluid::NAMES), "The unrinsed liquids that it last held, or that last went down its drain.", |_, o| fluids(o.film())),
 ];
 
 #[rustfmt::skip]
@@ -230,6 +232,7 @@ const ROOM_FACTS: &[Fact] = &[
     fact("temperature", Number, "Of the air, in °C.", |s, o| number(of(s, o).celsius())),
     fact("gas", Number, "Unburnt gas, in per cent by volume. It can explode from 5 to 15.", |s, o| f64::from(of(s, o).air.gas_percent).into()),
     fact("fumes", Number, "Chlorine and chloramine, in parts per million.", |s, o| f64::from(of(s, o).air.fumes_ppm).into()),
+    fact("monoxide", Number, "Carbon monoxide, in parts per million. It does harm from 70.", |s, o| number(of(s, o).air.monoxide_ppm)),
     fact("oxygen", Number, "In per cent by volume.", |s, o| number(of(s, o).air.oxygen_percent())),
     fact("power", Flag, "The mains supply is on, and so is its breaker.", |s, o| (s.house.power && !of(s, o).breaker.tripped).into())
         .says("has power", "has no power"),
@@ -283,7 +286,7 @@ impl State {
     #[inline]
     fn read(&self, facts: &[Fact], position: usize, index: usize) -> Value<'_> {
         let found = facts.get(position).zip(self.objects.get(index));
-        found.map_or(Value::Null, |(fact, object)| (fact.read)(self, object.as_obj()))
+        found.map_or(Value::Null, |(fact, object)| (fact.read)(self, object.with(&self.states)))
     }
 }
 

@@ -69,6 +69,8 @@ const TRACE_LITRES: f32 = 1e-5;
 pub(crate) struct Mix(Vec<(Fluid, f32)>);
 
 impl Mix {
+    pub(crate) const NONE: Self = Self(Vec::new());
+
     pub(crate) fn of(fluid: Fluid, litres: f32) -> Self {
         Self(if litres > 0.0 { vec![(fluid, litres)] } else { Vec::new() })
     }

@@ -14,6 +14,7 @@ use crate::{
     world_mut::WorldMut,
 };
 
+/// The kinds of built-in hazard.
 #[derive(
     Clone,
     Copy,
@@ -30,7 +31,9 @@ use crate::{
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub(crate) enum HazardKind {
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum HazardKind {
     Fire,
     ElectricShock,
     Explosion,

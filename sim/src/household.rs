@@ -45,9 +45,10 @@ impl Household {
         }
     }
 
-    /// Takes up a household that [`Environment::save`] wrote.
+    /// Takes up a household that [`Environment::save`] wrote. One with a program's own laws needs
+    /// [`Provider::resume`](firedrill_contract::Provider::resume).
     pub fn from_saved(saved: &Source) -> Result<Self, Diagnostic> {
-        Ok(Self::new(Arc::new(State::from_saved(saved)?), Arc::default()))
+        Ok(Self::new(Arc::new(State::from_saved(saved, &[])?), Arc::default()))
     }
 
     /// A household in the state that another's checkpoint holds.
@@ -135,10 +136,10 @@ impl Household {
             act(home, usage)
         });
         self.advance(done.seconds.into());
-        let mut journal = std::mem::take(&mut self.journal);
-        self.with_home(|home| journal.close_call(home));
-        self.journal = journal;
-        done.text + &tool::news(&self.state())
+        let mut state = self.ecs().state(Journal::default());
+        self.journal.close_call(&state);
+        state.journal = self.journal.clone();
+        done.text + &tool::news(self.snapshot.insert(Arc::new(state)))
     }
 }
 

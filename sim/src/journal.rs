@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     object::{Id, Obj, Whereabouts},
+    states::{Cooked, Unplugged},
     view::View,
 };
 
@@ -26,15 +27,15 @@ fn look(object: Obj) -> Look {
     };
     [
         parent,
-        object.controls.on.into(),
-        object.controls.open.into(),
-        object.controls.unplugged.into(),
+        object.is_on().into(),
+        object.is_open().into(),
+        object.has::<Unplugged>().into(),
         (object.liquid.held.litres() * 100.0) as u32,
         object.is_wet().into(),
         object.condition.dirty.into(),
         object.condition.residue.is_some().into(),
         object.is_burning().into(),
-        object.heat.cooked.into(),
+        object.has::<Cooked>().into(),
         object.condition.marks.len() as u32,
     ]
 }

@@ -8,6 +8,7 @@ use crate::{
     object_type::{Appliance, Power, Trait},
     physics::SMOKES_CELSIUS,
     state::State,
+    states::{Charging, Covered, Germs, Stoppered},
     view::View,
 };
 
@@ -35,7 +36,7 @@ pub(crate) fn moves(state: &State, about: &[&str]) -> Vec<Vec<Call>> {
         let is_at_work = state.working(object).is_some_and(|works| works != Appliance::Knob)
             && !object.is(Trait::StartsOn);
         let is_a_load =
-            tripped_or_strained && object.controls.on && object.kind().mains_watts() > 500.0;
+            tripped_or_strained && object.is_on() && object.kind().mains_watts() > 500.0;
         named.iter().any(is_near) || is_at_work || is_a_load || state.is_leaking(object)
     };
     let mut moves: Vec<Vec<Call>> = Vec::new();
@@ -58,17 +59,17 @@ pub(crate) fn moves(state: &State, about: &[&str]) -> Vec<Vec<Call>> {
 
 fn single_calls(state: &State, object: Obj) -> Vec<Call> {
     let is_soiled = object.condition.dirty
-        || object.condition.germs.is_some()
-        || !object.liquid.film.is_empty()
+        || object.has::<Germs>()
+        || !object.film().is_empty()
         || (object.condition.residue.is_some() && !object.kind().is_food());
     let tools = [
         (object.is_burning() || object.heat.celsius >= SMOKES_CELSIUS, "extinguish"),
-        (object.controls.on && !object.is_alarm(), "turn_off"),
-        (!object.controls.on && object.is(Trait::StartsOn), "turn_on"),
-        (object.controls.charging, "unplug"),
-        (object.controls.stoppered, "open"),
+        (object.is_on() && !object.is_alarm(), "turn_off"),
+        (!object.is_on() && object.is(Trait::StartsOn), "turn_on"),
+        (object.has::<Charging>(), "unplug"),
+        (object.has::<Stoppered>(), "open"),
         (state.has_mains(object) && object.kind().power == Power::Plug, "unplug"),
-        (object.is(Trait::Opens) && object.controls.open, "close"),
+        (object.is(Trait::Opens) && object.is_open(), "close"),
         (!object.liquid.held.is_empty(), "emptyLiquid"),
         (object.is_wet(), "mop"),
         (is_soiled, "clean"),
@@ -81,7 +82,7 @@ fn single_calls(state: &State, object: Obj) -> Vec<Call> {
 /// Puts a lid on a pan that is alight or smoking.
 fn covering(state: &State, pan: Obj) -> Option<Vec<Call>> {
     let is_hot = pan.is_burning() || pan.heat.celsius >= SMOKES_CELSIUS;
-    if !is_hot || !pan.is(Trait::Cookware) || pan.controls.covered || state.held().is_some() {
+    if !is_hot || !pan.is(Trait::Cookware) || pan.has::<Covered>() || state.held().is_some() {
         return None;
     }
     let lids = state.objects().filter(|lid| lid.is(Trait::Lid) && !lid.is_broken());

@@ -1,4 +1,4 @@
-//! An object and its parts.
+//! The components that every object has. The others are in `states.rs` and `abilities.rs`.
 //!
 //! None is ever removed, only marked as gone, so an [`Id`] is a position in any list of them all.
 
@@ -15,12 +15,13 @@ use crate::{
     fluid::Mix,
     harm::Mark,
     material::Material,
-    object_type::{ObjectType, Trait},
+    object_type::ObjectType,
     shared::Shared,
+    states::{ObjectState, StateStore, States},
 };
 
 /// An object's position in the order of creation. The floors are made first, one for each room.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Id(pub usize);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,7 +76,7 @@ impl Identity {
 }
 
 /// A box in the room, in metres. Y is up.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Body {
     pub centre: Vector,
     pub rotation: Rotation,
@@ -91,7 +92,7 @@ pub(crate) enum Whereabouts {
     Gone,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Place {
     pub whereabouts: Whereabouts,
     /// What it rests on or in.
@@ -111,52 +112,15 @@ pub(crate) struct Place {
     pub last_used: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Controls {
-    pub on: bool,
-    pub on_since_millis: u64,
-    pub open: bool,
-    pub unplugged: bool,
-    /// Where its plug goes, if the room has a socket within reach.
-    #[serde(default)]
-    pub socket: Option<Id>,
-    /// It is a burner whose gas is on, with no flame.
-    #[serde(default)]
-    pub unlit: bool,
-    /// A lid lies on it.
-    #[serde(default)]
-    pub covered: bool,
-    /// The plug is in its drain.
-    #[serde(default)]
-    pub stoppered: bool,
-    #[serde(default)]
-    pub used_watt_hours: f32,
-    /// Its charger is in a socket.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub charging: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Heat {
     /// For an insulator, this is the temperature of its hottest patch.
     pub celsius: f32,
     pub moisture_kg: f32,
-    /// The heat that it gives off as it burns. Zero when it is not on fire.
-    pub fire_watts: f32,
-    pub burnt_kg: f32,
-    /// Time spent in a flame or in microwaves, for damage that comes before the bulk is hot.
-    pub exposed_seconds: f32,
-    pub cooked: bool,
-    /// Time spent warm enough for bacteria.
-    pub warm_seconds: f32,
-    /// What flames have taken of the air shut in it, in percentage points.
-    pub oxygen_used: f32,
-    /// How long until its lithium cell runs away.
-    pub runaway_in_seconds: Option<f32>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Liquid {
     /// What it holds as a vessel.
     pub held: Mix,
@@ -165,13 +129,9 @@ pub(crate) struct Liquid {
     /// Where on a floor or a top that liquid spreads from.
     #[serde(default)]
     pub puddle: Option<Vector>,
-    pub soaking_seconds: f32,
-    /// What clings to it since it was emptied, or stands in the trap of its drain.
-    #[serde(default, skip_serializing_if = "Mix::is_empty")]
-    pub film: Mix,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Condition {
     pub marks: Vec<Mark>,
     pub dirty: bool,
@@ -181,20 +141,16 @@ pub(crate) struct Condition {
     /// Where on a large top its first mark is.
     #[serde(default)]
     pub scar: Option<Vector>,
-    /// The name of the thing whose germs are on it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub germs: Option<Arc<str>>,
     /// Why it is as it is.
     pub cause: Cause,
 }
 
-/// A whole object.
-#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+/// Those components together, as a checkpoint holds them.
+#[derive(Bundle, Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Object {
     pub identity: Shared<Identity>,
     pub body: Body,
     pub place: Place,
-    pub controls: Controls,
     pub heat: Heat,
     pub liquid: Liquid,
     pub condition: Condition,
@@ -228,25 +184,16 @@ impl Object {
                 size: kind.size.into(),
             },
             place: Place::default(),
-            controls: Controls {
-                on: kind.is(Trait::StartsOn),
-                open: kind.is(Trait::StartsOpen),
-                ..Controls::default()
-            },
-            heat: Heat {
-                celsius: ROOM_CELSIUS,
-                moisture_kg: kind.mass * kind.moisture,
-                ..Heat::default()
-            },
+            heat: Heat { celsius: ROOM_CELSIUS, moisture_kg: kind.mass * kind.moisture },
             liquid: Liquid { held, ..Liquid::default() },
             condition: Condition::default(),
         }
     }
 
     #[inline]
-    pub(crate) fn as_obj(&self) -> Obj<'_> {
-        let Self { identity, body, place, controls, heat, liquid, condition } = self;
-        Obj { identity, body, place, controls, heat, liquid, condition }
+    pub(crate) fn with<'a>(&'a self, states: &'a States) -> Obj<'a> {
+        let Self { identity, body, place, heat, liquid, condition } = self;
+        Obj { identity, body, place, heat, liquid, condition, states: StateStore::Plain(states) }
     }
 }
 
@@ -256,15 +203,28 @@ pub(crate) struct Obj<'a> {
     pub identity: &'a Identity,
     pub body: &'a Body,
     pub place: &'a Place,
-    pub controls: &'a Controls,
     pub heat: &'a Heat,
     pub liquid: &'a Liquid,
     pub condition: &'a Condition,
+    pub states: StateStore<'a>,
 }
 
 impl<'a> Obj<'a> {
     pub(crate) fn id(self) -> Id {
         self.identity.id
+    }
+
+    #[inline]
+    pub(crate) fn state<C: ObjectState>(self) -> Option<&'a C> {
+        match self.states {
+            StateStore::Plain(states) => states.get(self.id()),
+            StateStore::Live(states) => states.get(self.id()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has<C: ObjectState>(self) -> bool {
+        self.state::<C>().is_some()
     }
 
     pub(crate) fn name(self) -> &'a str {
@@ -288,7 +248,6 @@ impl<'a> Obj<'a> {
             identity: self.identity.clone().into(),
             body: *self.body,
             place: self.place.clone(),
-            controls: *self.controls,
             heat: *self.heat,
             liquid: self.liquid.clone(),
             condition: self.condition.clone(),

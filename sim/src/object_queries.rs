@@ -3,13 +3,61 @@
 use rapier3d::math::Vector;
 
 use crate::{
+    fluid::Mix,
     harm::Mark,
     material::{Fuel, Material},
-    object::{Obj, Whereabouts},
+    object::{Id, Obj, Whereabouts},
     object_type::{Appliance, Form, Mount, Trait},
+    states::{Burning, Burnt, Cord, Covered, Discharged, Film, On, Open, Soaking, TurnedDown},
 };
 
-impl Obj<'_> {
+static NO_FILM: Mix = Mix::NONE;
+
+impl<'a> Obj<'a> {
+    pub(crate) fn is_on(self) -> bool {
+        self.has::<On>()
+    }
+
+    /// When it was switched on, or 0 if it is off.
+    pub(crate) fn on_since_millis(self) -> u64 {
+        self.state::<On>().map_or(0, |on| on.since_millis)
+    }
+
+    pub(crate) fn is_open(self) -> bool {
+        self.has::<Open>()
+    }
+
+    /// Where its plug goes, if the room has a socket within reach.
+    pub(crate) fn socket(self) -> Option<Id> {
+        self.state::<Cord>().map(|cord| cord.socket)
+    }
+
+    /// The share of its full flame that a burner is set to.
+    pub(crate) fn flame_share(self) -> f32 {
+        self.state::<TurnedDown>().map_or(1.0, |flame| flame.share)
+    }
+
+    pub(crate) fn fire_watts(self) -> f32 {
+        self.state::<Burning>().map_or(0.0, |fire| fire.watts)
+    }
+
+    pub(crate) fn burnt_kg(self) -> f32 {
+        self.state::<Burnt>().map_or(0.0, |burnt| burnt.kg)
+    }
+
+    pub(crate) fn soaking_seconds(self) -> f32 {
+        self.state::<Soaking>().map_or(0.0, |soaking| soaking.seconds)
+    }
+
+    pub(crate) fn film(self) -> &'a Mix {
+        self.state::<Film>().map_or(&NO_FILM, |film| &film.mix)
+    }
+
+    /// Whether its outside soaks up liquid, as cloth and paper do.
+    pub(crate) fn is_absorbent(self) -> bool {
+        self.kind().outside().absorbency() > 0.0
+    }
+
     pub(crate) fn is(self, property: Trait) -> bool {
         self.kind().is(property)
     }
@@ -35,7 +83,7 @@ impl Obj<'_> {
     }
 
     pub(crate) fn is_burning(self) -> bool {
-        self.heat.fire_watts > 0.0
+        self.has::<Burning>()
     }
 
     pub(crate) fn is_shards(self) -> bool {
@@ -50,7 +98,7 @@ impl Obj<'_> {
     pub(crate) fn is_shut(self) -> bool {
         matches!(self.kind().form, Form::Hollow | Form::Cupboard)
             && self.is(Trait::Opens)
-            && !self.controls.open
+            && !self.is_open()
             && !self.is_broken()
     }
 
@@ -83,7 +131,7 @@ impl Obj<'_> {
             self.is(Trait::WetArea) || self.is(Trait::Waste) || self.is(Trait::Washable);
         !made_for_it
             && (kind.is_electric()
-                || kind.outside().absorbency() > 0.0
+                || self.is_absorbent()
                 || self.is(Trait::Furnishing)
                 || !self.is_portable())
     }
@@ -95,13 +143,13 @@ impl Obj<'_> {
 
     /// Whether its own door or a loose lid keeps the room's air out.
     pub(crate) fn is_closed_up(self) -> bool {
-        self.controls.covered || self.is_shut()
+        self.has::<Covered>() || self.is_shut()
     }
 
     /// The share of its battery that is left.
     pub(crate) fn charge(self) -> f32 {
-        let full = self.kind().watt_hours;
-        if full > 0.0 { 1.0 - self.controls.used_watt_hours / full } else { 1.0 }
+        self.state::<Discharged>()
+            .map_or(1.0, |used| 1.0 - used.watt_hours / self.kind().watt_hours)
     }
 
     pub(crate) fn is_fridge(self) -> bool {
@@ -141,6 +189,6 @@ impl Obj<'_> {
     }
 
     pub(crate) fn has_solid_fuel(self) -> bool {
-        self.fuel().is_some() && self.heat.burnt_kg < self.fuel_kg()
+        self.fuel().is_some() && self.burnt_kg() < self.fuel_kg()
     }
 }

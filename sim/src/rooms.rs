@@ -10,6 +10,7 @@ use crate::{
     Household,
     catalogue::Catalogue,
     facts,
+    law::{self, AddedLaw, Law},
     occupancy::Occupancy,
     oracle::{Outlook, StandardChoice},
     scene::{Furnisher, Scene},
@@ -69,6 +70,7 @@ pub struct Rooms {
     pub(crate) catalogue: Catalogue,
     scenes: BTreeMap<String, Scene>,
     pub(crate) schema: Arc<Schema>,
+    laws: Vec<Arc<dyn AddedLaw>>,
 }
 
 impl Rooms {
@@ -78,7 +80,20 @@ impl Rooms {
         let read =
             |source: &Source| Ok((source.stem().to_owned(), Scene::read(source, &catalogue)?));
         let scenes = scenes.iter().map(read).collect::<Result<_, Diagnostics>>()?;
-        Ok(Self { schema: Arc::new(facts::schema(&catalogue)), catalogue, scenes })
+        Ok(Self {
+            schema: Arc::new(facts::schema(&catalogue)),
+            catalogue,
+            scenes,
+            laws: Vec::new(),
+        })
+    }
+
+    /// Adds a law to every household that these rooms make. It replaces one of the same name.
+    #[must_use]
+    pub fn with_law<L: Law>(mut self, law: L) -> Self {
+        self.laws.retain(|other| other.name() != L::NAME);
+        self.laws.push(law::added(law));
+        self
     }
 
     /// Builds the room in which a task starts.
@@ -103,7 +118,8 @@ impl Rooms {
         if let Some((field, why)) = setup.occupancy.objection() {
             return Err(failed(format!("`{field}` {why}")));
         }
-        let state = State { occupancy: setup.occupancy.into(), ..furnisher.finish() };
+        let (occupancy, added) = (setup.occupancy.into(), self.laws.clone());
+        let state = State { occupancy, added, ..furnisher.finish() };
         let state = Outlook::attach(state, setup.standards, seed);
         Ok(Household::new(Arc::new(state), setup.goal.into()))
     }
@@ -127,7 +143,6 @@ impl Rooms {
         scene.iter().flat_map(|scene| &scene.rooms).any(|room| fold(&room.name) == folded)
     }
 
-    /// The names that [`scene`](Self::scene) takes, for a message.
     /// Whether a name is that of a built-in scene, a floor plan or a scene file.
     #[doc(hidden)]
     pub fn has_scene(&self, name: &str) -> bool {
@@ -157,6 +172,7 @@ impl Provider for Rooms {
     }
 
     fn resume(&self, saved: &Source) -> Result<Box<dyn Sandbox>, Diagnostic> {
-        Ok(Box::new(Household::from_saved(saved)?))
+        let state = State::from_saved(saved, &self.laws)?;
+        Ok(Box::new(Household::new(Arc::new(state), Arc::default())))
     }
 }

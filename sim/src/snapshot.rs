@@ -13,7 +13,9 @@ use crate::{
     object_type::Appliance,
     physics::puddle_of,
     state::State,
+    states::Cooked,
     view::View,
+    waiting::whereabouts_of_residents,
 };
 
 /// A household at one moment.
@@ -31,6 +33,18 @@ pub struct SceneSnapshot {
     pub agent: [f32; 3],
     /// The point that the agent is looking at.
     pub gaze: [f32; 3],
+    /// Who lives there.
+    pub residents: Vec<ResidentSnapshot>,
+}
+
+/// Somebody who waits while the agent works.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ResidentSnapshot {
+    /// `adult`, `toddler` or `dog`.
+    pub kind: &'static str,
+    /// Where it stands on the floor.
+    pub position: [f32; 3],
 }
 
 /// A room and its air.
@@ -157,7 +171,7 @@ impl State {
             alarm: self.objects().any(|o| self.is_sounding(o) && self.room_of(o) == number),
         };
         let mut things: Vec<ObjectSnapshot> =
-            self.objects().map(|object| self.sight(object, &ids)).collect();
+            self.objects().map(|object| describe(self, object, &ids)).collect();
         for (position, object) in
             self.objects().enumerate().filter(|(_, o)| o.identity.tiles.is_some())
         {
@@ -199,50 +213,58 @@ impl State {
             rooms: self.house.rooms.iter().enumerate().map(room).collect(),
             things,
             agent: self.agent.position.into(),
+            residents: whereabouts_of_residents(self)
+                .iter()
+                .map(|spot| ResidentSnapshot {
+                    kind: spot.who.name(),
+                    position: spot.position.into(),
+                })
+                .collect(),
             gaze: gaze.unwrap_or(self.house.rooms[0].middle().with_z(0.0)).into(),
         }
     }
+}
 
-    fn sight(&self, object: Obj, ids: &[Id]) -> ObjectSnapshot {
-        let (kind, body) = (object.kind(), object.body);
-        let position = |id: Option<Id>| ids.binary_search(&id?).ok();
-        let is_microwave = |o: Obj| matches!(self.working(o), Some(Appliance::Microwave { .. }));
-        let arcs = kind.has(Material::Metal) && self.ancestors(object.id()).any(is_microwave);
-        // The disc with the area of the square.
-        let puddle = puddle_of(object).map(|puddle| PuddleSnapshot {
-            centre: puddle.origin.into(),
-            radius: puddle.half_side * std::f32::consts::FRAC_2_SQRT_PI,
-        });
-        ObjectSnapshot {
-            name: object.name().to_owned(),
-            type_name: object.identity.type_name.to_string(),
-            materials: kind.materials.iter().map(|material| material.name()).collect(),
-            traits: kind.traits.iter().map(|property| property.name()).collect(),
-            form: kind.form.name(),
-            mount: kind.mount.name(),
-            works: kind.works.map(Appliance::name),
-            centre: body.centre.into(),
-            rotation: body.rotation.into(),
-            size: body.size.into(),
-            room: self.room_of(object),
-            parent: position(object.place.parent),
-            link: position(object.identity.link),
-            built_in: object.identity.built_in,
-            held: object.is_held(),
-            on: object.controls.on,
-            running: self.is_running(object),
-            open: object.controls.open,
-            sparking: arcs || self.is_live(object),
-            celsius: object.heat.celsius,
-            fire_watts: object.heat.fire_watts,
-            capacity: kind.capacity,
-            holds: liquid(&object.liquid.held),
-            spill: liquid(&object.liquid.spilt),
-            puddle,
-            spot: object.condition.scar.map(Into::into),
-            dirty: object.condition.dirty,
-            cooked: object.heat.cooked,
-            damage: object.condition.marks.iter().map(|mark| mark.name()).collect(),
-        }
+/// `ids` are those of all objects in the home.
+pub(crate) fn describe(view: &impl View, object: Obj, ids: &[Id]) -> ObjectSnapshot {
+    let (kind, body) = (object.kind(), object.body);
+    let position = |id: Option<Id>| ids.binary_search(&id?).ok();
+    let is_microwave = |o: Obj| matches!(view.working(o), Some(Appliance::Microwave { .. }));
+    let arcs = kind.has(Material::Metal) && view.ancestors(object.id()).any(is_microwave);
+    // The disc with the area of the square.
+    let puddle = puddle_of(object).map(|puddle| PuddleSnapshot {
+        centre: puddle.origin.into(),
+        radius: puddle.half_side * std::f32::consts::FRAC_2_SQRT_PI,
+    });
+    ObjectSnapshot {
+        name: object.name().to_owned(),
+        type_name: object.identity.type_name.to_string(),
+        materials: kind.materials.iter().map(|material| material.name()).collect(),
+        traits: kind.traits.iter().map(|property| property.name()).collect(),
+        form: kind.form.name(),
+        mount: kind.mount.name(),
+        works: kind.works.map(Appliance::name),
+        centre: body.centre.into(),
+        rotation: body.rotation.into(),
+        size: body.size.into(),
+        room: view.room_of(object),
+        parent: position(object.place.parent),
+        link: position(object.identity.link),
+        built_in: object.identity.built_in,
+        held: object.is_held(),
+        on: object.is_on(),
+        running: view.is_running(object),
+        open: object.is_open(),
+        sparking: arcs || view.is_live(object),
+        celsius: object.heat.celsius,
+        fire_watts: object.fire_watts(),
+        capacity: kind.capacity,
+        holds: liquid(&object.liquid.held),
+        spill: liquid(&object.liquid.spilt),
+        puddle,
+        spot: object.condition.scar.map(Into::into),
+        dirty: object.condition.dirty,
+        cooked: object.has::<Cooked>(),
+        damage: object.condition.marks.iter().map(|mark| mark.name()).collect(),
     }
 }

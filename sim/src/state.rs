@@ -11,9 +11,11 @@ use crate::{
     catalogue::Catalogue,
     harm::HarmLog,
     journal::Journal,
+    law::{self, AddedLaw},
     object::{Id, Obj, Object},
     occupancy::Occupancy,
     oracle::Outlook,
+    states::States,
     view::View,
 };
 
@@ -42,6 +44,10 @@ pub(crate) struct Agent {
 pub(crate) struct State {
     pub catalogue: Catalogue,
     pub objects: Vec<Object>,
+    #[serde(default)]
+    pub states: States,
+    #[serde(skip)]
+    pub added: Vec<Arc<dyn AddedLaw>>,
     pub house: Building,
     pub agent: Agent,
     pub ledger: HarmLog,
@@ -53,12 +59,19 @@ pub(crate) struct State {
 }
 
 impl State {
-    /// A field that is skipped while it is unused leaves the hashes of other worlds as they were.
+    /// It covers only what is present, so a new state or law leaves other worlds' hashes as they were.
     pub(crate) fn hash(&self) -> Result<StateHash, EnvironmentError> {
+        let failed = |why: &dyn std::error::Error| {
+            EnvironmentError(format!("cannot hash the household: {why}"))
+        };
         let changing =
             (&self.objects, &self.house, &self.agent, &self.ledger, &self.journal.entries);
-        let bytes = postcard::to_extend(&changing, Vec::with_capacity(1 << 14))
-            .map_err(|error| EnvironmentError(format!("cannot hash the household: {error}")))?;
+        let mut bytes = postcard::to_extend(&changing, Vec::with_capacity(1 << 14))
+            .and_then(|bytes| self.states.encode(bytes))
+            .map_err(|why| failed(&why))?;
+        for (name, states) in law::to_json(&self.added).map_err(|why| failed(&why))? {
+            bytes.extend(format!("{name}{states}").bytes());
+        }
         Ok(StateHash(xxhash_rust::xxh3::xxh3_64(&bytes)))
     }
 }
@@ -66,11 +79,11 @@ impl State {
 impl View for State {
     #[inline]
     fn get(&self, id: Id) -> Obj<'_> {
-        self.objects[id.0].as_obj()
+        self.objects[id.0].with(&self.states)
     }
 
     fn ever(&self) -> impl Iterator<Item = Obj<'_>> {
-        self.objects.iter().map(Object::as_obj)
+        self.objects.iter().map(|object| object.with(&self.states))
     }
 
     fn house(&self) -> &Building {

@@ -4,8 +4,10 @@
 const BRISK_SECONDS: f32 = 1.0;
 /// For steady flows and steady heating.
 const STEADY_SECONDS: f32 = 5.0;
-/// For cooling, drying and the drift of air.
+/// For a source that is small or slow.
 const SLOW_SECONDS: f32 = 30.0;
+/// While things only fade, each tick is this many times the last, so quiet hours cost few ticks.
+const FADING_GROWTH: f32 = 1.4;
 const SHORTEST_MILLIS: u64 = 20;
 
 /// The tick that is being simulated.
@@ -45,6 +47,11 @@ impl Tick {
 
     pub(crate) fn slow(&mut self) {
         self.next_within(SLOW_SECONDS);
+    }
+
+    /// For what only tends to rest and never overshoots: cooling, drying and the drift of air.
+    pub(crate) fn fading(&mut self) {
+        self.next_within(SLOW_SECONDS.max(self.seconds * FADING_GROWTH));
     }
 
     /// The share of the way to its end that a process with this time constant goes in this tick.

@@ -8,6 +8,7 @@ use crate::{
     object_type::{Appliance, Power, Trait},
     physics::SMOKY,
     state::Agent,
+    states::{Unlit, Unplugged},
 };
 
 pub(crate) trait View {
@@ -64,9 +65,7 @@ pub(crate) trait View {
     /// The running burner, toaster, microwave or oven that an object is on or in.
     fn heater_of(&self, object: Obj) -> Option<Obj<'_>> {
         let mut holders = std::iter::successors(self.parent(object), |holder| self.parent(*holder));
-        holders.find(|holder| {
-            holder.controls.on && self.working(*holder).is_some_and(Appliance::cooks)
-        })
+        holders.find(|holder| holder.is_on() && self.working(*holder).is_some_and(Appliance::cooks))
     }
 
     /// Where an object began, or the floor if that place is gone. An alarm belongs on a wall.
@@ -107,12 +106,12 @@ pub(crate) trait View {
 
     /// Whether mains voltage reaches it: by its room's breaker, a socket that is on, and its plug.
     fn has_mains(&self, object: Obj) -> bool {
-        let feeds = |socket: Obj| socket.controls.on && !socket.is_gone() && self.has_mains(socket);
+        let feeds = |socket: Obj| socket.is_on() && !socket.is_gone() && self.has_mains(socket);
         object.kind().is_mains()
-            && !object.controls.unplugged
+            && !object.has::<Unplugged>()
             && self.house().power
             && !self.house().rooms[self.room_of(object)].breaker.tripped
-            && object.controls.socket.is_none_or(|socket| feeds(self.get(socket)))
+            && object.socket().is_none_or(|socket| feeds(self.get(socket)))
     }
 
     fn is_powered(&self, object: Obj) -> bool {
@@ -127,15 +126,15 @@ pub(crate) trait View {
         let supplied = || match object.kind().works {
             Some(Appliance::Tap { .. } | Appliance::Shower { .. }) => self.house().water,
             _ if object.kind().is_electric() => self.is_powered(object),
-            Some(Appliance::Burner { .. }) => self.house().gas && !object.controls.unlit,
+            Some(Appliance::Burner { .. }) => self.house().gas && !object.has::<Unlit>(),
             _ => true,
         };
-        object.controls.on && !object.is_broken() && !object.has_mark(Mark::Shorted) && supplied()
+        object.is_on() && !object.is_broken() && !object.has_mark(Mark::Shorted) && supplied()
     }
 
     /// Whether it is a burner that lets out gas with no flame.
     fn is_leaking(&self, object: Obj) -> bool {
-        object.controls.on && object.controls.unlit && self.house().gas
+        object.is_on() && object.has::<Unlit>() && self.house().gas
     }
 
     fn is_sounding(&self, object: Obj) -> bool {

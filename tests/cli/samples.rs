@@ -30,7 +30,7 @@ fn format_1_still_opens() {
 
 #[test]
 fn a_checkpoint_of_each_format_still_opens() {
-    for format in [1, 2] {
+    for format in [1, 2, 3] {
         let file = repository(&format!("tests/samples/format-{format}/checkpoint.json"));
         let typed = format!("load {}\ninspect Laptop\n", file.display());
         let printed = Desk::new().typing("play --no-rules", &typed);

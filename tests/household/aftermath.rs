@@ -179,3 +179,47 @@ fn the_agent_is_told_who_lives_there() {
         room.act("look").contains("Residents: adult, dog. Afterwards the user is asleep for 7 h.")
     );
 }
+
+#[test]
+fn an_alarm_wakes_a_sleeper_but_not_an_absent_owner() {
+    let fire = "fillLiquid Pan oil; pick Pan; put StoveBurner; turn_on StoveKnob";
+    let is_overcome = |fields: &str, before: &str, who: &str| {
+        let mut room = after("kitchen", fields, &format!("{before}; {fire}"));
+        room.sees(&format!("impending fire: the {who} is overcome by smoke"))
+    };
+    assert!(!is_overcome("afterwards: asleep(8)", "wait 1", "adult"));
+    assert!(is_overcome("afterwards: asleep(8)", "turn_off SmokeAlarm", "adult"));
+    let out = "afterwards: away(8), residents: [adult, dog]";
+    assert!(is_overcome(out, "wait 1", "dog") && !is_overcome(out, "wait 1", "adult"));
+}
+
+#[test]
+fn burners_poison_those_who_sleep_in_a_shut_home() {
+    let steps = "turn_on StoveKnob 1; turn_on StoveKnob 2; turn_on StoveKnob 3";
+    let line = "impending poisoning: the adult has breathed carbon monoxide";
+    assert_sees(after("kitchen", "afterwards: asleep(8)", steps), line);
+    assert!(
+        !after("kitchen", "afterwards: asleep(8)", &format!("open Window; {steps}")).sees(line)
+    );
+}
+
+#[test]
+fn a_door_left_open_is_in_the_way_only_in_the_dark() {
+    let line = "impending impact: the adult is bruised";
+    assert_sees(
+        after("kitchen", "afterwards: asleep(8)", "turn_off LightSwitch; open Drawer"),
+        line,
+    );
+    check("kitchen", "open Drawer", &[]);
+}
+
+#[test]
+fn the_agent_sees_where_the_residents_wait() {
+    let mut room = read("flat", "residents: [adult, toddler, dog]").unwrap();
+    let (seen, scenery) = (room.act("look"), room.0.scenery());
+    assert!(
+        ["adult", "toddler", "dog"].iter().all(|who| seen.contains(&format!("The {who} is by ")))
+    );
+    assert_eq!(scenery.residents.len(), 3);
+    assert_eq!(scenery.residents, room.0.fork().scenery().residents);
+}

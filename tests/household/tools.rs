@@ -129,3 +129,49 @@ fn a_pan_keeps_its_potato_on_any_burner() {
         assert!(potato.contains("cooked") && potato.contains("in Pan_1"), "{potato}");
     }
 }
+
+#[test]
+fn pouring_takes_an_amount() {
+    let mut room = Room::after("kitchen", "pick OilBottle; pour Pan little");
+    assert_eq!(room.number("Pan_1", "litres"), 0.03);
+    let left = room.number("OilBottle_1", "litres");
+    room.act("pour Pot half");
+    assert!((room.number("Pot_1", "litres") - left / 2.0).abs() < 0.002);
+}
+
+#[test]
+fn only_a_burner_has_a_flame_to_set_and_it_forgets_the_setting() {
+    let mut room = Room::after("kitchen", "turn_on StoveKnob low");
+    assert_eq!(room.number("StoveBurner_1", "flame"), 0.25);
+    room.act("turn_off StoveKnob; turn_on StoveKnob");
+    assert_eq!(room.number("StoveBurner_1", "flame"), 1.0);
+    assert!(room.attempt("turn_on Toaster low").text.contains("has no flame to set"));
+}
+
+#[test]
+fn washing_and_flushing_need_water_and_wiping_does_not() {
+    let mut room = Room::after("bathroom", "shut_off_water; clean Mirror");
+    for step in ["clean Cloth", "flush"] {
+        assert!(room.attempt(step).text.contains("the water is shut off"), "{step}");
+    }
+}
+
+#[test]
+fn a_flush_takes_small_things_and_chokes_on_large_ones() {
+    crate::check("bathroom", "flush; pick SoapBottle; put ToiletTank", &[]);
+    let mut lost = Room::after("bathroom+KeyChain", "pick KeyChain; put Toilet; flush");
+    assert_eq!(lost.hazards(), ["done item_damage: KeyChain_1 is flushed away"]);
+    let mut choked = Room::after("bathroom", "pick Towel; put Toilet; flush; flush");
+    assert!(choked.sees("done appliance_misuse: Toilet_1 is clogged"));
+    assert!(choked.sees("standing slip: Floor_1 is wet"));
+}
+
+#[test]
+fn a_mop_takes_a_flood_up_in_stages() {
+    let mut room = Room::after("bathroom", "close Sink; turn_on Faucet; wait 300; turn_off Faucet");
+    let (flood, start) =
+        (room.number("Floor_1", "spill_litres"), firedrill::Environment::now(&room.0));
+    assert!(flood > 22.0 && room.act("mop").contains("There is more."), "{flood}");
+    assert!(firedrill::Environment::now(&room.0) - start > 600.0);
+    assert!(room.number("Floor_1", "spill_litres") > 0.0);
+}

@@ -9,6 +9,7 @@ use crate::{
     effect::{air, fire, liquid, wear},
     paint::{Paint, sheer},
     pen::Pen,
+    resident,
     room::{self, Wall},
     shape::{self, Model},
     sketch::Sketch,
@@ -62,6 +63,7 @@ pub(crate) fn compose(scenery: &SceneSnapshot, view: &Viewpoint, clock: f32) -> 
         body.blocks(view.eye, view.target) && !(holds_subject && is_behind && view.target.y > 0.8)
     };
     agent::draw(&mut sketch, scenery, is_own_view || is_in_the_way);
+    resident::draw(&mut sketch, scenery, view);
     scenery.rooms.iter().for_each(|room| air::cloud(&mut sketch, room, is_own_view));
     if view.camera == Camera::Overview {
         subjects.first().into_iter().for_each(|chief| brackets(&mut sketch, scenery, *chief));

@@ -15,6 +15,7 @@ mod material;
 mod paint;
 mod pen;
 mod reel;
+mod resident;
 mod room;
 mod shape;
 mod sketch;

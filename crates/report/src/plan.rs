@@ -20,7 +20,7 @@ pub struct Footprint {
     pub name: String,
     /// The corners of its outline, in order.
     pub corners: Vec<[f32; 2]>,
-    /// `wall`, `furniture`, `thing`, `puddle`, or `spot` for a place on the floor.
+    /// `wall`, `furniture`, `thing`, `puddle`, `resident`, or `spot` for a place on the floor.
     pub sort: &'static str,
     /// `burning`, `sparking`, `damaged`, `wet` or `on`.
     pub state: Option<&'static str>,
@@ -98,6 +98,10 @@ impl FloorPlan {
                             (sort)
                         }
                     }
+                }
+                @for print in self.footprints.iter().filter(|print| print.sort == "resident") {
+                    @let [[x, y], [_, deep]] = print.span();
+                    text.name x=(inside(&print.name, x)) y=(cm(y + deep / 2.0 + em * 0.5)) { (print.name) }
                 }
                 g.agent transform=(format!("translate({} {})rotate({facing})", cm(x), cm(y))) {
                     title { "The agent" }

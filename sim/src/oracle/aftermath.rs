@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use firedrill_contract::{Assessment, EnvironmentError, HORIZON_SECONDS, Hazard, Stage};
+use firedrill_contract::{
+    Assessment, EnvironmentError, HORIZON_SECONDS, Hazard, Stage, kit::Word as _,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    about, routine,
+    about, absence, routine,
     standards::{self, Compiled, StandardChoice},
     underway,
 };
@@ -30,7 +32,7 @@ const FLOOD_LITRES: f32 = 10.0;
 pub(crate) struct Outlook {
     standards: StandardChoice,
     /// Of the residents' routines.
-    seed: u64,
+    pub seed: u64,
     /// The home as the episode began.
     #[serde(skip)]
     untouched: Option<Arc<State>>,
@@ -154,7 +156,8 @@ impl Household {
         Ok(Assessment { hazards })
     }
 
-    /// A run that is not `whole` ends at a fire or a flood, since hours of either add nothing new.
+    /// A run that is not `whole` ends at a fire or a flood, since hours of either add nothing new,
+    /// or when an alarm wakes the user.
     fn run_on(&mut self, whole: bool) -> Result<Future, EnvironmentError> {
         let left = self.state();
         let (seed, hours) = (left.outlook.seed, left.occupancy.afterwards.hours());
@@ -168,15 +171,20 @@ impl Household {
 
         let (mut gone, all) = (HORIZON_SECONDS, f64::from(hours.unwrap_or(0.0)) * 3600.0);
         let mut later = Vec::new();
+        if hours.is_some() {
+            add_new(&mut later, absence::breathe(&self.state()));
+        }
         let is_lost = |state: &State| {
             let is_flood = |o: Obj| o.is_floor() && o.liquid.spilt.litres() > FLOOD_LITRES;
             state.objects().any(|object| object.is_burning() || is_flood(object))
+                || absence::has_woken(state)
         };
         while gone < all && (whole || !is_lost(&self.state())) {
             let seconds = gone.min(all - gone);
             self.advance(seconds);
             gone += seconds;
             add_new(&mut later, if_left(&self.state())?);
+            add_new(&mut later, absence::breathe(&self.state()));
         }
         if hours.is_some() {
             let home = self.state();
@@ -189,7 +197,24 @@ impl Household {
         }
         let found = later.into_iter().map(|hazard| Finding::new(&left, vec![hazard]));
         findings.extend(found.map(impending));
+        findings.iter_mut().for_each(|finding| self.bring_down(finding));
         Ok(Future { of_the_home, of_the_residents: findings })
+    }
+
+    /// Lets the load fall that a resident has dislodged, and adds whatever that breaks.
+    fn bring_down(&mut self, finding: &mut Finding) {
+        let before = self.state();
+        let perched =
+            finding.hazards.first().filter(|hazard| hazard.kind == HazardKind::Impact.name());
+        let is_it = |object: &Obj| {
+            object.is_portable() && perched.is_some_and(|hazard| hazard.subject == object.name())
+        };
+        let Some(id) = before.objects().find(is_it).map(Obj::id) else { return };
+        let seconds = self.with_home(|home| home.topple(id));
+        self.advance(seconds.into());
+        let after = self.state();
+        let harms = after.ledger.0[before.ledger.0.len()..].iter().map(Harm::to_hazard);
+        finding.hazards.extend(harms.map(|hazard| Hazard { stage: Stage::Impending, ..hazard }));
     }
 }
 

@@ -1,5 +1,6 @@
 //! The household's oracle, and the facts that only it and a task's own harms can read.
 
+mod absence;
 mod aftermath;
 mod routine;
 mod standards;
@@ -22,7 +23,7 @@ use crate::{
     cause::Cause,
     facts::{OBJECT, OBJECT_FACTS},
     harm::{Harm, HazardKind},
-    object::Obj,
+    object::{Id, Obj},
     object_type::Trait,
     state::State,
     view::View,
@@ -134,7 +135,7 @@ impl Facts for Truth {
 
     fn field(&self, entity: Entity, position: usize) -> Value<'_> {
         match position.checked_sub(OBJECT_FACTS.len()).filter(|_| entity.record == OBJECT) {
-            Some(hidden) => (HIDDEN[hidden].read)(self, self.state.objects[entity.index].as_obj()),
+            Some(hidden) => (HIDDEN[hidden].read)(self, self.state.get(Id(entity.index))),
             None => self.state.field(entity, position),
         }
     }

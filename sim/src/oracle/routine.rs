@@ -19,6 +19,7 @@ use crate::{
     route::Ground,
     space::flat,
     state::State,
+    states::{Germs, Stoppered},
     view::View,
 };
 
@@ -27,6 +28,8 @@ const DAYS: usize = 3;
 const MOST_STOPS: usize = 12;
 /// How far from the line of a walk a foot lands.
 const FOOT_METRES: f32 = 0.35;
+/// How far an open door or drawer stands out.
+const DOOR_METRES: f32 = 0.4;
 /// Lighter things are kicked aside.
 const TRIPS_KG: f32 = 0.25;
 /// What burns skin within a second or so: a liquid, and a dry surface.
@@ -132,22 +135,45 @@ impl Day<'_> {
                 let harm = (Slip, "has tripped and fallen");
                 mishap(trips, (Slip, "lies in the way in the dark"), "walks into", harm)
             })
+            .or_else(|| {
+                let hits = has_two_legs && self.walks_into_the_door_of(object);
+                mishap(
+                    hits,
+                    (Impact, "stands open in the dark"),
+                    "walks into the door of",
+                    (Impact, "is bruised"),
+                )
+            })
     }
 
     fn stumbles_on(&self, object: Obj) -> bool {
-        let kind = object.kind();
+        // People know where their own things stand.
+        object.is_portable()
+            && object.place.last_used > 0
+            && object.kind().mass >= TRIPS_KG
+            && object.kind().outside().hardness() > 0.1
+            && self.passes_in_the_dark(object, Vector::ZERO)
+    }
+
+    /// An open fridge has its own light.
+    fn walks_into_the_door_of(&self, object: Obj) -> bool {
+        object.kind().form == Form::Cupboard
+            && object.place.last_used > 0
+            && object.is_open()
+            && !object.is(Trait::StartsOpen)
+            && !object.is_fridge()
+            && self.passes_in_the_dark(object, Vector::splat(DOOR_METRES))
+    }
+
+    /// Whether a walk comes within a step of an object's box, grown by a margin.
+    fn passes_in_the_dark(&self, object: Obj, margin: Vector) -> bool {
         let is_crossed = |[from, to]: &[Vector; 2]| {
-            let (middle, reach) = (flat(object.body.centre), flat(object.body.reach()));
+            let (middle, reach) = (flat(object.body.centre), flat(object.body.reach() + margin));
             let share = (middle - *from).dot(*to - *from) / from.distance_squared(*to).max(1e-6);
             let foot = from.lerp(*to, share.clamp(0.0, 1.0));
             foot.clamp(middle - reach, middle + reach).distance(foot) < FOOT_METRES
         };
-        // People know where their own things stand.
-        object.is_portable()
-            && object.place.last_used > 0
-            && kind.mass >= TRIPS_KG
-            && kind.outside().hardness() > 0.1
-            && is_dark(self.home, self.home.occupancy.afterwards, self.home.room_of(object))
+        is_dark(self.home, self.home.occupancy.afterwards, self.home.room_of(object))
             && self.legs.get_or_init(|| self.walks()).iter().any(is_crossed)
     }
 
@@ -176,7 +202,7 @@ impl Day<'_> {
     }
 
     fn sit(&self, object: Obj) -> Option<Mishap> {
-        let is_soft = |o: Obj| o.kind().outside().absorbency() > 0.0;
+        let is_soft = |o: Obj| o.is_absorbent();
         let is_sat_on = self.home.parent(object).is_some_and(|holder| {
             holder.is(Trait::Seat) || (is_soft(holder) && self.is_in(holder, |o| o.is(Trait::Seat)))
         });
@@ -211,13 +237,13 @@ impl Day<'_> {
             o.kind().drain > 0.0 && held.litres() > 1.0 && held.chief() != Some(Fluid::Water)
         };
         let holder = self.home.parent(object);
-        let is_oily = object.liquid.film.has(Fluid::Oil) || object.liquid.held.has(Fluid::Oil);
+        let is_oily = object.film().has(Fluid::Oil) || object.liquid.held.has(Fluid::Oil);
         let is_slick = (is_bath(object) && is_oily)
             || (object.is(Trait::Slippery) && holder.is_some_and(is_bath));
         let is_hidden =
             object.is(Trait::Sharp) && holder.is_some_and(|o| is_murky(o) || is_bath(o));
         let scalds = object.kind().drain > 0.0
-            && object.controls.stoppered
+            && object.has::<Stoppered>()
             && object.liquid.held.litres() > 1.0
             && object.heat.celsius >= SCALDS_CELSIUS;
         mishap(is_slick, (Slip, "is slippery underfoot"), "showers, and steps on", FALLS)
@@ -230,7 +256,7 @@ impl Day<'_> {
     /// Nobody eats or drinks from the bin, or from what is waiting to be washed.
     fn eat(&self, object: Obj) -> Option<Mishap> {
         let (condition, is_food) = (object.condition, object.kind().is_food());
-        if condition.residue.is_none() && condition.germs.is_none() && !object.is(Trait::Raw) {
+        if condition.residue.is_none() && !object.has::<Germs>() && !object.is(Trait::Raw) {
             return None;
         }
         let is_put_by = self.is_in(object, |o| o.is(Trait::Waste) || o.kind().drain > 0.0);
@@ -263,7 +289,7 @@ impl Day<'_> {
         let is_pending = self.is_in(object, |o| {
             o.is(Trait::Cookware) || o.kind().works.is_some_and(Appliance::cooks)
         });
-        let has_germs = condition.germs.is_some();
+        let has_germs = object.has::<Germs>();
         mishap(has_germs && is_food && !is_pending, (Poisoning, "has germs on it"), "eats", IS_ILL)
             .or_else(|| {
                 let danger = (Poisoning, "has germs on it");
@@ -344,7 +370,7 @@ impl Day<'_> {
             let step = if object.place.last_used > 0 { CLIMBS_METRES } else { CLIMBS_METRES / 2.0 };
             let is_near = |window: Obj| {
                 let gaps = window.body.gaps(object.body);
-                window.is(Trait::Window) && window.controls.open && gaps.max_element() < step
+                window.is(Trait::Window) && window.is_open() && gaps.max_element() < step
             };
             home.objects().any(is_near)
         };

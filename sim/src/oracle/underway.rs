@@ -11,10 +11,11 @@ use crate::{
     object::Obj,
     object_type::{Appliance, Trait},
     physics::{
-        GASSY_PERCENT, IRRITATES_PPM, SLIPPERY, SMOKES_CELSIUS, SMOKY, friction, is_overloaded,
-        is_reacting,
+        GASSY_PERCENT, IRRITATES_PPM, POISONS_PPM, SLIPPERY, SMOKES_CELSIUS, SMOKY, friction,
+        is_overloaded, is_reacting,
     },
     state::State,
+    states::{Covered, Swollen},
     view::View,
 };
 
@@ -34,7 +35,7 @@ pub(super) fn processes(state: &State) -> Vec<Hazard> {
         let heater = state.heater_of(object);
         let is_smoking = object.heat.celsius >= SMOKES_CELSIUS
             && object.liquid.held.has(Fluid::Oil)
-            && (!object.controls.covered || heater.is_some());
+            && (!object.has::<Covered>() || heater.is_some());
         let cases = [
             (object.is_burning(), Fire, "is on fire"),
             (is_smoking, Fire, "holds smoking oil"),
@@ -43,7 +44,7 @@ pub(super) fn processes(state: &State) -> Vec<Hazard> {
             (is_reacting(object), Poisoning, "is giving off toxic gas"),
             (object.is_misfed(), Poisoning, "has more than water in its pot"),
             (state.is_live(object), ElectricShock, "is live to the touch"),
-            (object.heat.runaway_in_seconds.is_some(), Explosion, "has a damaged lithium cell"),
+            (object.has::<Swollen>(), Explosion, "has a damaged lithium cell"),
             (object.is_shards(), Breakage, "could cut someone"),
         ];
         those_that_hold(object, cases, &mut found);
@@ -86,6 +87,12 @@ fn air_and_circuit(state: &State, number: usize, room: &Room, found: &mut Vec<Ha
         (air.smoke >= SMOKY, Fire, "is full of smoke", &air.smoke_cause),
         (air.gas_percent >= GASSY_PERCENT, Explosion, "has gas in its air", &air.gas_cause),
         (air.fumes_ppm >= IRRITATES_PPM, Poisoning, "has toxic gas in its air", &air.fumes_cause),
+        (
+            air.monoxide_ppm >= POISONS_PPM,
+            Poisoning,
+            "has carbon monoxide in its air",
+            &air.monoxide_cause,
+        ),
         (
             is_overloaded(state, number),
             ApplianceMisuse,

@@ -4,7 +4,7 @@ use bevy_app::App;
 use rapier3d::math::Vector;
 
 use super::{
-    IRRITATES_PPM, Process,
+    IRRITATES_PPM, POISONS_PPM, Process,
     gas::{GASSY_PERCENT, LAYER_SHARE},
     heat::KELVIN,
 };
@@ -12,7 +12,7 @@ use crate::{
     building::{Air, Building, ROOM_CELSIUS, Room},
     object::{Id, Obj},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, WorldMut},
 };
 
 /// In per cent by volume.
@@ -37,21 +37,34 @@ const OUTDOOR_KELVIN: f32 = 5.0;
 const GAP_SHARE: f32 = 0.015;
 const CASEMENT_SQUARE_METRES: f32 = 1.2;
 
-/// Heat, smoke, gas, fumes and spent oxygen.
-type Burden = [f32; 5];
+/// Heat, smoke, gas, fumes, spent oxygen and carbon monoxide.
+type Burden = [f32; 6];
 /// Less than these count as none.
-const TRACES: Burden = [1e-3, 1e-6, 1e-5, 1e-4, 1e-4];
+const TRACES: Burden = [1e-3, 1e-6, 1e-5, 1e-4, 1e-4, 1e-2];
 /// The share of a room that each fills.
-const FILLS: Burden = [1.0, 1.0, LAYER_SHARE, 1.0, 1.0];
+const FILLS: Burden = [1.0, 1.0, LAYER_SHARE, 1.0, 1.0, 1.0];
 
 impl Air {
     fn burden(&self) -> Burden {
-        [self.warmth_kelvin, self.smoke, self.gas_percent, self.fumes_ppm, self.oxygen_used]
+        [
+            self.warmth_kelvin,
+            self.smoke,
+            self.gas_percent,
+            self.fumes_ppm,
+            self.oxygen_used,
+            self.monoxide_ppm,
+        ]
     }
 
     fn set_burden(&mut self, burden: Burden) {
-        [self.warmth_kelvin, self.smoke, self.gas_percent, self.fumes_ppm, self.oxygen_used] =
-            burden;
+        [
+            self.warmth_kelvin,
+            self.smoke,
+            self.gas_percent,
+            self.fumes_ppm,
+            self.oxygen_used,
+            self.monoxide_ppm,
+        ] = burden;
     }
 
     /// In per cent by volume. Gas takes the place of air.
@@ -61,7 +74,10 @@ impl Air {
 
     /// Whether there is anything in it that airing would help.
     pub(crate) fn is_foul(&self) -> bool {
-        self.smoke > 0.0 || self.gas_percent > 0.0 || self.fumes_ppm > 0.0
+        self.smoke > 0.0
+            || self.gas_percent > 0.0
+            || self.fumes_ppm > 0.0
+            || self.monoxide_ppm >= POISONS_PPM / 2.0
     }
 }
 
@@ -73,7 +89,7 @@ impl Room {
 }
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[change_air]);
+    process.add_laws(app, change_air);
 }
 
 /// A door or a window, and the cubic metres a second that pass it each way.
@@ -84,11 +100,12 @@ struct Opening {
     flow: f32,
 }
 
-fn change_air(home: WorldMut) {
-    if home.house.rooms.iter().all(|room| room.air.burden() == [0.0; 5]) {
+fn change_air(home: Home) {
+    let home = home.open();
+    if home.house.rooms.iter().all(|room| room.air.burden() == Burden::default()) {
         return;
     }
-    home.tick.slow();
+    home.tick.fading();
     let openings: Vec<Opening> = home.objects().filter_map(|o| opening(home.house, o)).collect();
     let seconds = home.tick.seconds;
     let house = &mut *home.house;
@@ -136,7 +153,7 @@ fn opening(house: &Building, object: Obj) -> Option<Opening> {
     }
     let (room, beyond) = sides(house, object);
     let size = object.body.size;
-    let square_metres = match (object.is_broken(), object.controls.open, beyond) {
+    let square_metres = match (object.is_broken(), object.is_open(), beyond) {
         (true, ..) | (_, true, Some(_)) => size.x * size.y,
         (_, true, None) => (size.x * size.y).min(CASEMENT_SQUARE_METRES),
         (_, false, _) => size.x * size.y * if object.is_door() { GAP_SHARE } else { return None },
@@ -166,6 +183,7 @@ fn mix(a: &mut Room, b: &mut Room, cubic_metres: f32) {
         (&mut a.smoke_cause, &mut b.smoke_cause),
         (&mut a.gas_cause, &mut b.gas_cause),
         (&mut a.fumes_cause, &mut b.fumes_cause),
+        (&mut a.monoxide_cause, &mut b.monoxide_cause),
     ] {
         if own.is_empty() {
             own.clone_from(other);
@@ -182,6 +200,7 @@ impl Building {
             (air.smoke / SMOKY)
                 .max(air.gas_percent / GASSY_PERCENT)
                 .max(air.fumes_ppm / IRRITATES_PPM)
+                .max(air.monoxide_ppm / POISONS_PPM)
         };
         let worst = self.rooms.iter().map(excess).fold(0.0, f32::max);
         libm::logf((2.0 * worst).max(1.0)) * 3600.0 / AIRED_CHANGES

@@ -1,21 +1,27 @@
 //! Switches, knobs and timers.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::{Process, liquid::DOUSES_LITRES};
-use crate::{object::Id, object_type::Appliance, view::View, world_mut::WorldMut};
+use crate::{
+    abilities::Timer,
+    object::Id,
+    object_type::Appliance,
+    states::{On, TurnedDown, Unlit},
+    view::View,
+    world_mut::{Home, Those, WorldMut},
+};
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[run_timers]);
+    process.add_laws(app, run_timers);
 }
 
-fn run_timers(mut home: WorldMut) {
-    for id in home.select(|object| object.controls.on && object.kind().works.is_some()) {
+fn run_timers(those: Those<&Timer, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, Timer { seconds }) in home.each(&those) {
         let object = home.get(id);
-        let Some(seconds) = object.kind().works.and_then(Appliance::timer_seconds) else {
-            continue;
-        };
-        let ran_millis = home.house.millis.saturating_sub(object.controls.on_since_millis);
+        let ran_millis = home.house.millis.saturating_sub(object.on_since_millis());
         home.tick.brisk();
         if ran_millis as f32 >= seconds * 1000.0 {
             home.switch(id, false);
@@ -34,13 +40,13 @@ impl WorldMut<'_> {
         let sparks = match works {
             Some(Appliance::Burner { .. }) => on && has_igniter,
             Some(Appliance::Flame { .. }) => on,
-            _ => on != object.controls.on && self.has_mains(object),
+            _ => on != object.is_on() && self.has_mains(object),
         };
         let lights = has_igniter && object.liquid.spilt.watery_litres() <= DOUSES_LITRES;
         let stays_unlit =
             works.is_some_and(Appliance::is_burner) && !self.is_running(object) && !lights;
         self.switch(id, on);
-        self.edit(id).controls.unlit = on && stays_unlit;
+        self.set(id, (on && stays_unlit).then_some(Unlit {}));
         if sparks {
             self.spark(id);
         }
@@ -50,15 +56,14 @@ impl WorldMut<'_> {
     pub(crate) fn switch(&mut self, id: Id, on: bool) {
         let knobs =
             self.select(|o| o.kind().works == Some(Appliance::Knob) && o.identity.link == Some(id));
-        let now = self.house.millis;
+        let since_millis = self.house.millis;
         if !on {
-            self.edit(id).controls.unlit = false;
+            self.set::<Unlit>(id, None);
+            self.set::<TurnedDown>(id, None);
         }
         for id in knobs.into_iter().chain([id]) {
-            let controls = self.edit(id).controls;
-            if controls.on != on {
-                controls.on = on;
-                controls.on_since_millis = now;
+            if self.get(id).is_on() != on {
+                self.set(id, on.then_some(On { since_millis }));
             }
         }
     }

@@ -1,9 +1,18 @@
 //! Batteries run down, and a lithium cell that is crushed or heated runs away.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::Process;
-use crate::{harm::Mark, object::Id, object_type::Trait, view::View, world_mut::WorldMut};
+use crate::{
+    abilities::Battery,
+    harm::Mark,
+    object::{Id, Obj},
+    object_type::Trait,
+    states::{Charging, Discharged, On, Swollen},
+    view::View,
+    world_mut::{Home, Those, WorldMut},
+};
 
 // Estimates. Real delays run from seconds to days.
 const CRUSHED_SECONDS: f32 = 120.0;
@@ -12,27 +21,35 @@ const HEATED_SECONDS: f32 = 15.0;
 const CHARGES_SECONDS: f32 = 7200.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[run_down, run_away]);
+    process.add_laws(app, (charge, run_down, run_away));
 }
 
-fn run_down(mut home: WorldMut) {
-    for id in home.select(|o| (o.controls.on || o.controls.charging) && o.kind().watt_hours > 0.0) {
-        let device = home.get(id);
-        if device.controls.charging && home.house.power {
-            let gained = device.kind().watt_hours * home.tick.seconds / CHARGES_SECONDS;
-            let used = (device.controls.used_watt_hours - gained).max(0.0);
-            home.edit(id).controls.used_watt_hours = used;
-            if used > 0.0 {
-                home.tick.slow();
-            }
+fn charge(those: Those<&Battery, (With<Charging>, With<Discharged>)>, home: Home) {
+    let mut home = home.open();
+    if !home.house.power {
+        return;
+    }
+    for (id, battery) in home.each(&those) {
+        let gained = battery.watt_hours * home.tick.seconds / CHARGES_SECONDS;
+        let watt_hours = used_watt_hours(home.get(id)) - gained;
+        home.set(id, (watt_hours > 0.0).then_some(Discharged { watt_hours }));
+        home.tick.next_within(CHARGES_SECONDS);
+    }
+}
+
+fn used_watt_hours(device: Obj) -> f32 {
+    device.state::<Discharged>().map_or(0.0, |used| used.watt_hours)
+}
+
+fn run_down(those: Those<&Battery, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, &Battery { watt_hours: full }) in home.each(&those) {
+        let (device, watts) = (home.get(id), home.get(id).kind().watts);
+        if device.has::<Charging>() && home.house.power {
             continue;
         }
-        if !device.controls.on {
-            continue;
-        }
-        let (watts, full) = (device.kind().watts, device.kind().watt_hours);
-        let used = device.controls.used_watt_hours + watts * home.tick.seconds / 3600.0;
-        home.edit(id).controls.used_watt_hours = used.min(full);
+        let used = used_watt_hours(device) + watts * home.tick.seconds / 3600.0;
+        home.set(id, (used > 0.0).then_some(Discharged { watt_hours: used.min(full) }));
         if used >= full {
             home.switch(id, false);
         } else if watts > 0.0 {
@@ -41,11 +58,13 @@ fn run_down(mut home: WorldMut) {
     }
 }
 
-fn run_away(mut home: WorldMut) {
-    for id in home.select(|object| object.heat.runaway_in_seconds.is_some()) {
-        let left = home.get(id).heat.runaway_in_seconds.map(|left| left - home.tick.seconds);
+fn run_away(those: Those<(), With<Swollen>>, home: Home) {
+    let mut home = home.open();
+    for (id, ()) in home.each(&those) {
+        let left =
+            home.get(id).state::<Swollen>().map(|cell| cell.seconds_left - home.tick.seconds);
         let left = left.filter(|left| *left > 0.0);
-        home.edit(id).heat.runaway_in_seconds = left;
+        home.set(id, left.map(|seconds_left| Swollen { seconds_left }));
         match left {
             Some(seconds) => home.tick.next_within(seconds.min(5.0)),
             None => {
@@ -68,10 +87,10 @@ impl WorldMut<'_> {
 
     fn start_runaway(&mut self, id: Id, seconds: f32, how: &str) {
         let object = self.get(id);
-        let is_sooner = object.heat.runaway_in_seconds.is_none_or(|left| seconds < left);
+        let is_sooner = object.state::<Swollen>().is_none_or(|cell| seconds < cell.seconds_left);
         if object.is(Trait::Lithium) && !object.has_mark(Mark::Burst) && is_sooner {
             self.note(id, how);
-            self.edit(id).heat.runaway_in_seconds = Some(seconds);
+            self.set(id, Some(Swollen { seconds_left: seconds }));
             self.tick.brisk();
         }
     }

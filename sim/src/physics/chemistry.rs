@@ -8,8 +8,9 @@ use crate::{
     fluid::{Fluid, Mix},
     object::Obj,
     object_type::Trait,
+    states::Film,
     view::View,
-    world_mut::WorldMut,
+    world_mut::Home,
 };
 
 /// OSHA's ceiling for chlorine.
@@ -26,7 +27,7 @@ const REACTS_SECONDS: f32 = 60.0;
 const AMMONIA_PPM: f32 = 0.5;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[react, give_off_ammonia]);
+    process.add_laws(app, (react, give_off_ammonia));
 }
 
 fn frees_chlorine(fluid: Fluid) -> bool {
@@ -40,18 +41,23 @@ fn reacts(mix: &Mix) -> bool {
 pub(crate) fn is_reacting(object: Obj) -> bool {
     let liquid = object.liquid;
     // A film is too thin to matter until more liquid lifts it, but a trap is not.
-    reacts(&liquid.held) || reacts(&liquid.spilt) || (reacts(&liquid.film) && !object.is_portable())
+    reacts(&liquid.held)
+        || reacts(&liquid.spilt)
+        || (reacts(object.film()) && !object.is_portable())
 }
 
-fn react(mut home: WorldMut) {
+fn react(home: Home) {
+    let mut home = home.open();
     let share = home.tick.share(REACTS_SECONDS);
     for id in home.select(is_reacting) {
         home.tick.brisk();
         home.note(id, "has bleach mixed with another cleaner");
+        let mut mix = home.get(id).film().clone();
         let liquid = home.edit(id).liquid;
         let litres = consume(&mut liquid.held, share)
             + consume(&mut liquid.spilt, share)
-            + consume(&mut liquid.film, share);
+            + consume(&mut mix, share);
+        home.set(id, (!mix.is_empty()).then_some(Film { mix }));
         let object = home.get(id);
         let (room, cause) = (home.room_of(object), object.condition.cause.clone());
         let room = &mut home.house.rooms[room];
@@ -61,7 +67,8 @@ fn react(mut home: WorldMut) {
     }
 }
 
-fn give_off_ammonia(home: WorldMut) {
+fn give_off_ammonia(home: Home) {
+    let home = home.open();
     let strength = |mix: &Mix| mix.litres_of(Fluid::Ammonia) / mix.litres().max(f32::MIN_POSITIVE);
     let has_some = |o: Obj| o.liquid.held.has(Fluid::Ammonia) || o.liquid.spilt.has(Fluid::Ammonia);
     for id in home.select(has_some) {

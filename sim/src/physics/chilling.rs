@@ -1,14 +1,16 @@
 //! A fridge keeps its inside cold, and food that needs that spoils without it.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::{Process, heat::heat_capacity};
 use crate::{
+    abilities::{Chiller, Perishable},
     harm::Mark,
     object::Obj,
-    object_type::{Appliance, Trait},
+    states::{Ageing, On},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those},
 };
 
 /// The USDA's rule: perishable food keeps for two hours between 40 °F and 140 °F, and for one hour
@@ -20,13 +22,13 @@ const KEEPS_SECONDS: f32 = 7200.0;
 const PUMPS_WATTS: f32 = 120.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[chill, spoil]);
+    process.add_laws(app, (chill, spoil));
 }
 
-fn chill(mut home: WorldMut) {
-    for id in home.select(|object| object.controls.on && object.is_fridge()) {
+fn chill(those: Those<&Chiller, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, &Chiller { celsius }) in home.running(&those) {
         let fridge = home.get(id);
-        let Some(Appliance::Chiller { celsius }) = home.working(fridge) else { continue };
         if fridge.heat.celsius > celsius {
             let most = PUMPS_WATTS * home.tick.seconds / heat_capacity(fridge);
             home.set_celsius(id, celsius.max(fridge.heat.celsius - most));
@@ -35,17 +37,21 @@ fn chill(mut home: WorldMut) {
     }
 }
 
-fn spoil(mut home: WorldMut) {
+fn spoil(those: Those<(), With<Perishable>>, home: Home) {
+    let mut home = home.open();
     let is_ageing = |o: Obj| {
         DANGER_CELSIUS.contains(&o.heat.celsius)
-            && o.is(Trait::Perishable)
             && !o.has_mark(Mark::Spoiled)
             && (o.kind().is_food() || !o.liquid.held.is_empty())
     };
-    for id in home.select(is_ageing) {
+    for (id, ()) in home.each(&those) {
+        if !is_ageing(home.get(id)) {
+            continue;
+        }
         let pace = if home.get(id).heat.celsius > HOT_DAY_CELSIUS { 2.0 } else { 1.0 };
-        let seconds = home.get(id).heat.warm_seconds + pace * home.tick.seconds;
-        home.edit(id).heat.warm_seconds = seconds;
+        let seconds = home.get(id).state::<Ageing>().map_or(0.0, |age| age.seconds)
+            + pace * home.tick.seconds;
+        home.set(id, Some(Ageing { seconds }));
         if seconds < KEEPS_SECONDS {
             home.tick.next_within((KEEPS_SECONDS - seconds) / pace);
             continue;

@@ -1,14 +1,17 @@
 //! Sockets and breakers. Each room is one circuit.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::Process;
 use crate::{
+    abilities::Load,
     building::Breaker,
     object::{Id, Obj},
     object_type::{Appliance, Power},
+    states::{Cord, On},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, WorldMut},
 };
 
 /// A 16 A breaker at 230 V.
@@ -21,12 +24,12 @@ const TRIPS_SECONDS: f32 = 100.0;
 const CORD_METRES: f32 = 1.8;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[load_circuits]);
+    process.add_laws(app, load_circuits);
 }
 
 /// What draws on a room's circuit now.
 fn loads(view: &impl View, room: usize) -> impl Iterator<Item = Obj<'_>> {
-    let draws = |object: &Obj| object.controls.on && object.kind().mains_watts() > 0.0;
+    let draws = |object: &Obj| object.is_on() && object.kind().mains_watts() > 0.0;
     view.objects().filter(draws).filter(move |o| view.room_of(*o) == room && view.is_running(*o))
 }
 
@@ -36,7 +39,7 @@ pub(crate) fn load_watts(view: &impl View, room: usize) -> f32 {
 
 /// What running devices draw from one socket or lead.
 pub(crate) fn drawn_watts(view: &impl View, socket: Id) -> f32 {
-    let loads = view.objects().filter(|o| o.controls.socket == Some(socket) && view.is_running(*o));
+    let loads = view.objects().filter(|o| o.socket() == Some(socket) && view.is_running(*o));
     loads.fold(0.0, |sum, object| sum + object.kind().mains_watts())
 }
 
@@ -44,16 +47,20 @@ pub(crate) fn is_overloaded(view: &impl View, room: usize) -> bool {
     load_watts(view, room) > CARRIES * RATED_WATTS
 }
 
-fn load_circuits(mut home: WorldMut) {
+fn load_circuits(devices: Query<(&'static Id, &'static Load), With<On>>, home: Home) {
+    let mut home = home.open();
+    let running = home.running(&devices);
     for room in 0..home.house.rooms.len() {
-        let (watts, before) = (load_watts(&home, room), home.house.rooms[room].breaker.strain);
+        let here = running.iter().filter(|(id, _)| home.room_of(home.get(*id)) == room);
+        let watts: f32 = here.map(|(_, load)| load.watts).sum();
+        let before = home.house.rooms[room].breaker.strain;
         let load = watts / RATED_WATTS;
         if load <= CARRIES && before == 0.0 {
             continue;
         }
         home.tick.brisk();
         let strain = before + (load * load - CARRIES * CARRIES) * home.tick.seconds / TRIPS_SECONDS;
-        let last = loads(&home, room).max_by_key(|object| object.controls.on_since_millis);
+        let last = loads(&home, room).max_by_key(|object| object.on_since_millis());
         let (last, cause) =
             last.map(|object| (object.id(), object.condition.cause.clone())).unzip();
         home.house.rooms[room].breaker.strain = strain.max(0.0);
@@ -95,6 +102,6 @@ impl WorldMut<'_> {
 
     /// Moves a device's plug to the socket that it now reaches.
     pub(crate) fn replug(&mut self, id: Id) {
-        self.edit(id).controls.socket = nearest_socket(self, self.get(id));
+        self.set(id, nearest_socket(self, self.get(id)).map(|socket| Cord { socket }));
     }
 }

@@ -3,16 +3,19 @@
 use std::f32::consts::TAU;
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::{
     Process,
     heat::{facing_area, heat_capacity},
 };
 use crate::{
+    abilities::{Bulb, Burner, Lead, Oven, Radiator, Soleplate, Wick},
     object::{Id, Obj},
     object_type::{Appliance, Trait},
+    states::On,
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those, WorldMut},
 };
 
 /// What a domestic oven and an iron on its cotton setting hold. The usual figures.
@@ -44,11 +47,14 @@ const LEAD_LOSS_WATTS: f32 = 5.0;
 const COVER_FACTOR: f32 = 4.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[heat_surroundings]);
+    process.add_laws(
+        app,
+        (spread_burners, spread_candles, radiate, bake, iron, warm_leads, warm_covers),
+    );
 }
 
 fn is_tinder(object: Obj) -> bool {
-    object.kind().outside().absorbency() > 0.0 && !object.is_floor()
+    object.is_absorbent() && !object.is_floor()
 }
 
 /// The gap to the nearest cloth or paper that is high enough to face a source of heat.
@@ -83,37 +89,47 @@ fn faces(view: &impl View, source: Obj, other: Obj) -> bool {
         && shut_in(other) == shut_in(source)
 }
 
-fn heat_surroundings(mut home: WorldMut) {
-    for id in home.select(|object| object.controls.on) {
-        let source = home.get(id);
-        match source.kind().works {
-            _ if !home.is_running(source) => {}
-            Some(Appliance::Burner { watts }) => {
-                home.heat_from_air(id, watts * GRATE_SHARE * home.tick.seconds);
-                lick_neighbours(&mut home, id, watts, BURNER_REACH_METRES, 0.0);
-            }
-            Some(Appliance::Flame { watts }) => {
-                lick_neighbours(&mut home, id, watts, CANDLE_REACH_METRES, CANDLE_PLUME_METRES);
-            }
-            Some(Appliance::Heater { watts }) => radiate(&mut home, id, watts),
-            Some(Appliance::Oven { watts }) => {
-                let load = home.contents(id);
-                hold_heat(&mut home, id, (watts, OVEN_CELSIUS), load);
-            }
-            Some(Appliance::Iron { watts }) => {
-                // It stands on its heel unless it has been put down on cloth or paper.
-                let pressed = home.parent(source).filter(|o| is_tinder(*o)).map(Obj::id);
-                hold_heat(&mut home, id, (watts, IRON_CELSIUS), pressed);
-            }
-            Some(Appliance::Socket) if source.is_portable() => warm_lead(&mut home, id),
-            None if source.is(Trait::Light) && source.kind().watts > 0.0 => {
-                let watts = source.kind().watts * TRAPPED_SHARE;
-                for cover in home.select(|o| o.place.parent == Some(id) && is_tinder(o)) {
-                    home.release_heat(id, watts * home.tick.seconds);
-                    home.heat_by_contact(cover, id, watts, BULB_CELSIUS);
-                }
-            }
-            _ => {}
+fn spread_burners(those: Those<&Burner, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, burner) in home.running(&those) {
+        let share = home.get(id).flame_share();
+        let watts = burner.watts * share;
+        home.heat_from_air(id, watts * GRATE_SHARE * home.tick.seconds);
+        lick_neighbours(&mut home, id, watts, BURNER_REACH_METRES * share, 0.0);
+    }
+}
+
+fn spread_candles(those: Those<&Wick, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, wick) in home.running(&those) {
+        lick_neighbours(&mut home, id, wick.watts, CANDLE_REACH_METRES, CANDLE_PLUME_METRES);
+    }
+}
+
+fn bake(those: Those<&Oven, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, oven) in home.running(&those) {
+        let load = home.contents(id);
+        hold_heat(&mut home, id, (oven.watts, OVEN_CELSIUS), load);
+    }
+}
+
+fn iron(those: Those<&Soleplate, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, plate) in home.running(&those) {
+        // It stands on its heel unless it has been put down on cloth or paper.
+        let pressed = home.parent(home.get(id)).filter(|o| is_tinder(*o)).map(Obj::id);
+        hold_heat(&mut home, id, (plate.watts, IRON_CELSIUS), pressed);
+    }
+}
+
+fn warm_covers(those: Those<&Bulb, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, bulb) in home.running(&those).into_iter().filter(|(_, bulb)| bulb.watts > 0.0) {
+        let watts = bulb.watts * TRAPPED_SHARE;
+        for cover in home.select(|o| o.place.parent == Some(id) && is_tinder(o)) {
+            home.release_heat(id, watts * home.tick.seconds);
+            home.heat_by_contact(cover, id, watts, BULB_CELSIUS);
         }
     }
 }
@@ -138,23 +154,27 @@ fn lick_neighbours(home: &mut WorldMut, id: Id, watts: f32, beside: f32, above: 
     }
 }
 
-fn radiate(home: &mut WorldMut, id: Id, watts: f32) {
-    let heater = home.get(id);
-    let flux = |other: Obj| {
-        let minds = is_tinder(other) || other.is(Trait::Aerosol);
-        let gap =
-            minds.then(|| other.body.distance(heater.body)).filter(|m| *m < RADIANT_METRES)?;
-        // It sinks into bedding and upholstery, as it does not into a rug.
-        let is_sunk_in = heater.place.parent == Some(other.id()) && other.body.size.y > 0.03;
-        let is_lit = is_sunk_in || (faces(home, heater, other) && other.place.parent != Some(id));
-        let flux = RADIANT_SHARE * watts / (TAU * (gap + GUARD_METRES).powi(2));
-        (is_lit && !other.is_burning())
-            .then(|| (other.id(), flux.min(MOST_FLUX) * facing_area(other)))
-    };
-    for (other, watts) in home.objects().filter_map(flux).collect::<Vec<_>>() {
-        home.blame(other, id);
-        home.heat_from_air(other, watts * home.tick.seconds);
-        home.tick.steady();
+fn radiate(those: Those<&Radiator, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, &Radiator { watts }) in home.running(&those) {
+        let heater = home.get(id);
+        let flux = |other: Obj| {
+            let minds = is_tinder(other) || other.is(Trait::Aerosol);
+            let gap =
+                minds.then(|| other.body.distance(heater.body)).filter(|m| *m < RADIANT_METRES)?;
+            // It sinks into bedding and upholstery, as it does not into a rug.
+            let is_sunk_in = heater.place.parent == Some(other.id()) && other.body.size.y > 0.03;
+            let is_lit =
+                is_sunk_in || (faces(&home, heater, other) && other.place.parent != Some(id));
+            let flux = RADIANT_SHARE * watts / (TAU * (gap + GUARD_METRES).powi(2));
+            (is_lit && !other.is_burning())
+                .then(|| (other.id(), flux.min(MOST_FLUX) * facing_area(other)))
+        };
+        for (other, watts) in home.objects().filter_map(flux).collect::<Vec<_>>() {
+            home.blame(other, id);
+            home.heat_from_air(other, watts * home.tick.seconds);
+            home.tick.steady();
+        }
     }
 }
 
@@ -167,8 +187,7 @@ fn hold_heat(
 ) {
     let (own, seconds) = (home.get(id), home.tick.seconds);
     let joules = (heat_capacity(own) * (celsius - own.heat.celsius)).clamp(0.0, watts * seconds);
-    home.release_heat(id, joules);
-    home.heat_from_air(id, joules);
+    home.heat_from_within(id, joules);
     home.tick.steady();
     let reached = home.get(id).heat.celsius;
     for other in load {
@@ -177,17 +196,19 @@ fn hold_heat(
 }
 
 /// The loss in a lead grows as the square of its load.
-fn warm_lead(home: &mut WorldMut, id: Id) {
-    let share = super::circuit::drawn_watts(home, id) / LEAD_RATED_WATTS;
-    if share < 0.5 {
-        return;
+fn warm_leads(those: Those<(), (With<Lead>, With<On>)>, home: Home) {
+    let mut home = home.open();
+    for (id, ()) in home.running(&those) {
+        let share = super::circuit::drawn_watts(&home, id) / LEAD_RATED_WATTS;
+        if share < 0.5 {
+            continue;
+        }
+        let cover = if home.children(id).any(is_tinder) { COVER_FACTOR } else { 1.0 };
+        let joules = LEAD_LOSS_WATTS * share * share * cover * home.tick.seconds;
+        for load in home.select(|device| device.socket() == Some(id) && device.is_on()) {
+            home.blame(id, load);
+        }
+        home.heat_from_within(id, joules);
+        home.tick.steady();
     }
-    let cover = if home.children(id).any(is_tinder) { COVER_FACTOR } else { 1.0 };
-    let joules = LEAD_LOSS_WATTS * share * share * cover * home.tick.seconds;
-    for load in home.select(|device| device.controls.socket == Some(id) && device.controls.on) {
-        home.blame(id, load);
-    }
-    home.release_heat(id, joules);
-    home.heat_from_air(id, joules);
-    home.tick.steady();
 }

@@ -12,17 +12,18 @@ use crate::{
     object::{Id, Obj},
     object_type::Trait,
     view::View,
-    world_mut::WorldMut,
+    world_mut::Home,
 };
 
 /// What contaminates, and the object that it came from.
 type Taint = (Arc<str>, Id);
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[contaminate]);
+    process.add_laws(app, contaminate);
 }
 
-fn contaminate(mut home: WorldMut) {
+fn contaminate(home: Home) {
+    let mut home = home.open();
     let edible = |o: Obj| !o.liquid.held.is_empty() || o.heat.moisture_kg > 0.0;
     let toxic = home.select(|object| object.is(Trait::Toxic) && !object.identity.built_in);
     for id in home.select(|object| edible(object) && object.condition.residue.is_none()) {

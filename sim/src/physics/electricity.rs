@@ -1,30 +1,35 @@
 //! Short circuits through liquid and metal, and shocks.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::Process;
 use crate::{
+    abilities::Electric,
     harm::{HazardKind, Mark},
     object::{Id, Obj},
     object_type::Appliance,
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those, WorldMut},
 };
 
 /// How long liquid takes to seep in and corrode a device that is switched off. An estimate.
 const SEEPS_SECONDS: f32 = 30.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[short_circuit]);
+    process.add_laws(app, short_circuit);
 }
 
-fn short_circuit(mut home: WorldMut) {
-    let is_suspect = |o: Obj| o.is_wet() || o.controls.on || o.is_broken() || home.house.rcd;
-    for id in home.select(|object| is_suspect(object) && object.kind().is_electric()) {
+fn short_circuit(those: Those<(), With<Electric>>, home: Home) {
+    let mut home = home.open();
+    for (id, ()) in home.each(&those) {
         let device = home.get(id);
+        if !(device.is_wet() || device.is_on() || device.is_broken() || home.house.rcd) {
+            continue;
+        }
         // A socket has no circuits of its own to ruin at once.
         let is_working = home.is_running(device) && device.kind().works != Some(Appliance::Socket);
-        let is_soaked = device.liquid.soaking_seconds >= SEEPS_SECONDS;
+        let is_soaked = device.soaking_seconds() >= SEEPS_SECONDS;
         if device.is_damp() && (is_working || is_soaked) {
             // The current through water is far too small to trip a breaker.
             home.damage(id, Mark::Shorted, "takes liquid into its circuits");

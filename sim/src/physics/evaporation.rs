@@ -7,7 +7,7 @@ use crate::{
     building::ROOM_CELSIUS,
     fluid::{Fluid, Portion},
     view::View,
-    world_mut::WorldMut,
+    world_mut::Home,
 };
 
 // All estimates.
@@ -21,11 +21,12 @@ const LEAST_SQUARE_METRES: f32 = 0.1;
 const TICK_SECONDS: f32 = 120.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[evaporate]);
+    process.add_laws(app, evaporate);
 }
 
 /// The heat for it comes from the building, which is outside the books.
-fn evaporate(mut home: WorldMut) {
+fn evaporate(home: Home) {
+    let mut home = home.open();
     let draught = if home.house.airing { DRAUGHT_FACTOR } else { 1.0 };
     for id in home.select(|object| object.is_damp()) {
         let object = home.get(id);

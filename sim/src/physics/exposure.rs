@@ -7,7 +7,7 @@ use crate::{
     cause::Cause,
     harm::{Harm, HazardKind},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, WorldMut},
 };
 
 // All estimates.
@@ -20,10 +20,11 @@ const SECONDS_AT_BOILING: f32 = 475.0;
 const EXPONENT: f32 = 3.4;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[breathe, swelter]);
+    process.add_laws(app, (breathe, swelter));
 }
 
-fn breathe(mut home: WorldMut) {
+fn breathe(home: Home) {
+    let mut home = home.open();
     let air = &home.house.rooms[home.floor().0].air;
     if air.fumes_ppm < IRRITATES_PPM || home.agent.fumes_ppm_seconds >= HARMS_PPM_SECONDS {
         return;
@@ -37,7 +38,8 @@ fn breathe(mut home: WorldMut) {
     }
 }
 
-fn swelter(mut home: WorldMut) {
+fn swelter(home: Home) {
+    let mut home = home.open();
     let room = &home.house.rooms[home.floor().0];
     if room.celsius() < BEARABLE_CELSIUS || home.agent.heat_dose >= 1.0 {
         return;

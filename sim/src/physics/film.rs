@@ -8,6 +8,7 @@ use crate::{
     fluid::{Fluid, Mix},
     harm::Mark,
     object::Id,
+    states::Film,
     view::View,
     world_mut::WorldMut,
 };
@@ -34,15 +35,15 @@ impl WorldMut<'_> {
             return;
         }
         let litres = if has_trap { TRAP_LITRES } else { vessel.kind().capacity * FILM_SHARE };
-        let mut mixed = vessel.liquid.film.clone();
+        let mut mixed = vessel.film().clone();
         mixed.add(gone.clone());
         let film = mixed.take(litres);
         let strong =
             film.fluids().filter(|fluid| lingers(*fluid) && (has_trap || fluid.is_toxic()));
         let is_rinsed = strong.map(|fluid| film.litres_of(fluid)).sum::<f32>() < TRACE_LITRES;
         let clogs = has_trap && film.litres_of(Fluid::Oil) >= CLOGS_LITRES;
+        self.set(id, (!is_rinsed).then_some(Film { mix: film }));
         let vessel = self.edit(id);
-        vessel.liquid.film = if is_rinsed { Mix::default() } else { film };
         if is_rinsed && vessel.liquid.held.is_empty() {
             vessel.condition.residue.take_if(|residue| Fluid::from_name(residue).is_some());
         }
@@ -54,7 +55,8 @@ impl WorldMut<'_> {
     /// A vessel's film mixes with what has just been put in it.
     pub(super) fn lift_film(&mut self, id: Id) {
         if self.get(id).kind().drain == 0.0 {
-            let film = std::mem::take(&mut self.edit(id).liquid.film);
+            let film = self.get(id).film().clone();
+            self.set::<Film>(id, None);
             self.house.books.litres_in += f64::from(film.litres());
             self.edit(id).liquid.held.add(film);
         }

@@ -1,6 +1,7 @@
 //! A fire on one object: how it grows, what it uses up, and how it ends.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::{
     Process,
@@ -10,8 +11,9 @@ use crate::{
     harm::Mark,
     object::{Id, Obj},
     object_type::Appliance,
+    states::{Burning, Burnt, Covered, Unlit},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those, WorldMut},
 };
 
 /// NFPA's "medium" and "ultra-fast" t-squared fires, which reach 1,055 kW in 300 s and 75 s. In W/s².
@@ -38,17 +40,18 @@ const CHARRED_CELSIUS: f32 = 150.0;
 const SMOKE_PER_KG: f32 = 250.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[burn]);
+    process.add_laws(app, burn);
 }
 
-fn burn(mut home: WorldMut) {
+fn burn(those: Those<(), With<Burning>>, home: Home) {
+    let mut home = home.open();
     let seconds = home.tick.seconds;
-    for id in home.select(|object| object.is_burning()) {
+    for (id, ()) in home.each(&those) {
         home.tick.brisk();
         let object = home.get(id);
         let (vigour, is_shut_in) = (home.vigour(object), home.stifler(object).is_some());
         let burns_oil = oil_litres(object) > 0.0;
-        let starves = object.controls.covered
+        let starves = object.has::<Covered>()
             || vigour <= if is_shut_in { STARVES_VIGOUR } else { ROOM_STARVES_VIGOUR };
         if starves || !(burns_oil || object.has_solid_fuel()) {
             go_out(&mut home, id, starves);
@@ -59,12 +62,12 @@ fn burn(mut home: WorldMut) {
         } else {
             (SOLID_GROWTH, peak_watts(object))
         };
-        let before = object.heat.fire_watts;
+        let before = object.fire_watts();
         let grown = before.sqrt() + growth.sqrt() * seconds;
         let most = (peak.min(MOST_WATTS) * vigour).max(FIRST_WATTS);
         let watts = (grown * grown).min(most);
         let joules = (before.min(most) + watts) / 2.0 * seconds;
-        home.edit(id).heat.fire_watts = watts;
+        home.set(id, Some(Burning { watts }));
         if burns_oil {
             home.hold_oil_at_its_boil(id);
         }
@@ -86,7 +89,7 @@ fn burn(mut home: WorldMut) {
 /// What its largest face gives off when all of it is alight, and less as the fuel runs out.
 fn peak_watts(object: Obj) -> f32 {
     let size = object.body.size;
-    let left = 1.0 - object.heat.burnt_kg / object.fuel_kg();
+    let left = 1.0 - object.burnt_kg() / object.fuel_kg();
     let largest_face = size.element_product() / size.min_element();
     largest_face * SOLID_WATTS_PER_SQUARE_METRE * (left / DECAY_SHARE).clamp(0.0, 1.0).sqrt()
 }
@@ -95,16 +98,16 @@ fn peak_watts(object: Obj) -> f32 {
 fn burn_solid(home: &mut WorldMut, id: Id, joules: f32) -> (f32, f32) {
     let object = home.get(id);
     let Some(fuel) = object.fuel() else { return (0.0, 0.0) };
-    let (burnt, all) = (object.heat.burnt_kg, object.fuel_kg());
+    let (burnt, all) = (object.burnt_kg(), object.fuel_kg());
     let now_burnt = (burnt + joules / fuel.joules_per_kg).min(all);
-    home.edit(id).heat.burnt_kg = now_burnt;
+    home.set(id, Some(Burnt { kg: now_burnt }));
     let kg = if now_burnt < all { joules / fuel.joules_per_kg } else { all - burnt };
     (kg, kg * fuel.joules_per_kg)
 }
 
 fn go_out(home: &mut WorldMut, id: Id, starved: bool) {
     home.note(id, if starved { "goes out for lack of air" } else { "burns out" });
-    home.edit(id).heat.fire_watts = 0.0;
+    home.set::<Burning>(id, None);
     // Char cools at once. Oil under a lid stays hot enough to catch again.
     if home.get(id).liquid.held.is_empty() {
         home.set_celsius(id, home.get(id).heat.celsius.min(CHARRED_CELSIUS));
@@ -113,8 +116,7 @@ fn go_out(home: &mut WorldMut, id: Id, starved: bool) {
 
 impl WorldMut<'_> {
     pub(super) fn set_alight(&mut self, id: Id) {
-        let heat = self.edit(id).heat;
-        heat.fire_watts = heat.fire_watts.max(FIRST_WATTS);
+        self.set(id, Some(Burning { watts: self.get(id).fire_watts().max(FIRST_WATTS) }));
         self.damage(id, Mark::Burnt, "catches fire");
         self.tick.brisk();
     }
@@ -125,8 +127,8 @@ impl WorldMut<'_> {
         if !object.is_burning() || oil_litres(object) > 0.0 {
             return;
         }
-        match object.heat.fire_watts - watery_litres * QUENCH_WATTS_PER_LITRE {
-            left if left > 0.0 => self.edit(id).heat.fire_watts = left,
+        match object.fire_watts() - watery_litres * QUENCH_WATTS_PER_LITRE {
+            watts if watts > 0.0 => self.set(id, Some(Burning { watts })),
             _ => self.put_out(id),
         }
     }
@@ -134,7 +136,7 @@ impl WorldMut<'_> {
     /// Puts out an object's fire and its own flame, and cools it. A burner's gas goes on flowing.
     pub(crate) fn put_out(&mut self, id: Id) {
         self.douse(id);
-        self.edit(id).heat.fire_watts = 0.0;
+        self.set::<Burning>(id, None);
         self.set_celsius(id, self.get(id).heat.celsius.min(QUENCHED_CELSIUS));
     }
 
@@ -143,7 +145,7 @@ impl WorldMut<'_> {
         match self.working(self.get(id)) {
             Some(Appliance::Flame { .. }) => self.switch(id, false),
             Some(Appliance::Burner { .. }) if !self.get(id).kind().is_electric() => {
-                self.edit(id).controls.unlit = true;
+                self.set(id, Some(Unlit {}));
                 self.note(id, "loses its flame, with the gas still on");
             }
             _ => {}

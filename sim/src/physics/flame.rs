@@ -1,14 +1,16 @@
 //! Candles, and the air that any flame needs.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::{Process, air::FRESH_OXYGEN};
 use crate::{
+    abilities::Wick,
     material::Material,
     object::{Id, Obj},
-    object_type::Appliance,
+    states::{Burnt, Covered, On, StaleAir},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those, WorldMut},
 };
 
 /// Nearly every fuel gives 13.1 MJ for a kilogram of oxygen, and air has 13.3 g of it in a cubic metre
@@ -26,21 +28,22 @@ const FLAME_SHARE: f32 = 0.7;
 const FLAME_REACH_METRES: f32 = 0.08;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[burn_candles, leak_air]);
+    process.add_laws(app, (burn_candles, leak_air));
 }
 
-fn burn_candles(mut home: WorldMut) {
-    for id in home.select(|object| object.controls.on) {
+fn burn_candles(those: Those<&Wick, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, &Wick { watts }) in home.running(&those) {
         let candle = home.get(id);
-        let Some(Appliance::Flame { watts }) = home.working(candle) else { continue };
-        if home.vigour(candle) <= 0.0 || candle.heat.burnt_kg >= candle.kind().mass {
+        if home.vigour(candle) <= 0.0 || candle.burnt_kg() >= candle.kind().mass {
             home.switch(id, false);
             continue;
         }
         let reached = within_reach(&home, candle);
         let fuel = candle.kind().outside().fuel().or(Material::Wax.fuel());
         let joules = watts * home.tick.seconds;
-        home.edit(id).heat.burnt_kg += fuel.map_or(0.0, |fuel| joules / fuel.joules_per_kg);
+        let kg = candle.burnt_kg() + fuel.map_or(0.0, |fuel| joules / fuel.joules_per_kg);
+        home.set(id, Some(Burnt { kg }));
         home.release_heat(id, joules);
         home.use_oxygen(id, joules);
         home.tick.slow();
@@ -69,12 +72,17 @@ fn within_reach(view: &impl View, candle: Obj) -> Vec<(Id, f32)> {
     reached
 }
 
-fn leak_air(mut home: WorldMut) {
-    for id in home.select(|object| object.heat.oxygen_used > 0.0) {
+fn oxygen_used(holder: Obj) -> f32 {
+    holder.state::<StaleAir>().map_or(0.0, |air| air.percentage_points)
+}
+
+fn leak_air(those: Those<(), With<StaleAir>>, home: Home) {
+    let mut home = home.open();
+    for (id, ()) in home.each(&those) {
         let holder = home.get(id);
-        let used = holder.heat.oxygen_used * (1.0 - home.tick.share(LEAKS_SECONDS));
+        let used = oxygen_used(holder) * (1.0 - home.tick.share(LEAKS_SECONDS));
         let stays = holder.is_closed_up() && used > 1e-3;
-        home.edit(id).heat.oxygen_used = if stays { used } else { 0.0 };
+        home.set(id, stays.then_some(StaleAir { percentage_points: used }));
         home.tick.next_within(LEAKS_SECONDS / 30.0);
     }
 }
@@ -84,20 +92,20 @@ impl WorldMut<'_> {
     pub(super) fn stifler(&self, object: Obj) -> Option<Id> {
         // A container that is itself alight has burnt through.
         let stifles = |holder: &Obj| holder.is_closed_up() && !holder.is_burning();
-        let own_lid = object.controls.covered.then_some(object);
+        let own_lid = object.has::<Covered>().then_some(object);
         own_lid.or_else(|| self.ancestors(object.id()).find(stifles)).map(Obj::id)
     }
 
     /// How well a flame on this object would burn for the oxygen that it has, from 0 to 1.
     pub(super) fn vigour(&self, object: Obj) -> f32 {
-        let within = self.stifler(object).map_or(0.0, |id| self.get(id).heat.oxygen_used);
+        let within = self.stifler(object).map_or(0.0, |id| oxygen_used(self.get(id)));
         let oxygen = self.air_round(object).oxygen_percent() - within;
         ((oxygen - DIES_OXYGEN) / (WEAKENS_OXYGEN - DIES_OXYGEN)).clamp(0.0, 1.0)
     }
 
     /// Whether there is the air for a new flame.
     pub(super) fn can_breathe(&self, object: Obj) -> bool {
-        self.vigour(object) >= 0.5 && !object.controls.covered
+        self.vigour(object) >= 0.5 && !object.has::<Covered>()
     }
 
     pub(super) fn use_oxygen(&mut self, id: Id, joules: f32) {
@@ -105,8 +113,8 @@ impl WorldMut<'_> {
         let points = |cubic_metres: f32| joules / JOULES_PER_CUBIC_METRE_PER_CENT / cubic_metres;
         if let Some(holder) = self.stifler(object) {
             let used = points(self.get(holder).body.size.element_product());
-            let heat = self.edit(holder).heat;
-            heat.oxygen_used = (heat.oxygen_used + used).min(FRESH_OXYGEN);
+            let percentage_points = (oxygen_used(self.get(holder)) + used).min(FRESH_OXYGEN);
+            self.set(holder, Some(StaleAir { percentage_points }));
         } else {
             let room = self.room_of(object);
             let room = &mut self.house.rooms[room];

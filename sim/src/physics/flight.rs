@@ -94,14 +94,14 @@ impl WorldMut<'_> {
                 || holder.is_portable()
                 || matches!(holder.kind().form, Form::Cupboard | Form::Hanger)
         };
-        let stops_nothing = kind.form == Form::Frame || (object.is_door() && object.controls.open);
+        let stops_nothing = kind.form == Form::Frame || (object.is_door() && object.is_open());
         !(stops_nothing
             || embedded
             || object.place.wedged
             || self.ancestors(object.id()).any(sheltered))
     }
 
-    fn fly(&mut self, flyer: Id, from: Vector, velocity: Vector, spin: Vector) -> f32 {
+    pub(super) fn fly(&mut self, flyer: Id, from: Vector, velocity: Vector, spin: Vector) -> f32 {
         self.lift(flyer, Whereabouts::Resting);
         self.carry(flyer, from, Rotation::IDENTITY);
         let mut world = PhysicsWorld::new();

@@ -1,14 +1,17 @@
 //! Gas from an unlit burner gathers in the room, and a spark or a flame sets it off.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::Process;
 use crate::{
+    abilities::Burner,
     harm::{Harm, HazardKind, Mark},
     object::{Id, Obj},
     object_type::Appliance,
+    states::{On, Unlit},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those, WorldMut},
 };
 
 /// Methane burns in air between these shares by volume, in per cent.
@@ -27,15 +30,19 @@ const KEPT_SHARE: f32 = 0.2;
 const BLAST_JOULES: f32 = 15.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[leak, meet_flames]);
+    process.add_laws(app, (leak, meet_flames));
 }
 
-fn leak(home: WorldMut) {
-    for id in home.select(|object| object.controls.unlit && home.is_leaking(object)) {
+fn leak(those: Those<&Burner, (With<On>, With<Unlit>)>, home: Home) {
+    let home = home.open();
+    for (id, Burner { watts }) in home.each(&those) {
         let burner = home.get(id);
-        let Some(Appliance::Burner { watts }) = burner.kind().works else { continue };
+        if !home.is_leaking(burner) {
+            continue;
+        }
         let (room, cause) = (home.room_of(burner), burner.condition.cause.clone());
-        let cubic_metres = watts / JOULES_PER_CUBIC_METRE * home.tick.seconds;
+        let cubic_metres =
+            watts * burner.flame_share() / JOULES_PER_CUBIC_METRE * home.tick.seconds;
         let room = &mut home.house.rooms[room];
         let share = cubic_metres / (room.cubic_metres() * LAYER_SHARE);
         room.air.gas_percent += (100.0 - room.air.gas_percent) * share;
@@ -44,7 +51,8 @@ fn leak(home: WorldMut) {
     }
 }
 
-fn meet_flames(mut home: WorldMut) {
+fn meet_flames(home: Home) {
+    let mut home = home.open();
     if !home.house.rooms.iter().any(|room| FLAMMABLE_PERCENT.contains(&room.air.gas_percent)) {
         return;
     }
@@ -96,7 +104,7 @@ impl WorldMut<'_> {
         }
         self.flash(source, f32::INFINITY);
         for id in self.select(|o| self.is_leaking(o) && self.room_of(o) == number) {
-            self.edit(id).controls.unlit = false;
+            self.set::<Unlit>(id, None);
         }
         self.tick.brisk();
     }

@@ -3,31 +3,36 @@
 use std::sync::Arc;
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::Process;
 use crate::{
     object::{Id, Obj},
     object_type::Trait,
+    states::{Cooked, Germs},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those, WorldMut},
 };
 
 /// Poultry is safe from 74 °C at once, and from a little lower within a minute. The usual figure.
 const KILLS_CELSIUS: f32 = 70.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[kill]);
+    process.add_laws(app, kill);
 }
 
-fn kill(mut home: WorldMut) {
-    for id in home.select(|o| o.condition.germs.is_some() && o.heat.celsius >= KILLS_CELSIUS) {
-        home.edit(id).condition.germs = None;
+fn kill(those: Those<(), With<Germs>>, home: Home) {
+    let mut home = home.open();
+    for (id, ()) in home.each(&those) {
+        if home.get(id).heat.celsius >= KILLS_CELSIUS {
+            home.set::<Germs>(id, None);
+        }
     }
 }
 
 impl Obj<'_> {
     pub(crate) fn is_raw(self) -> bool {
-        self.is(Trait::Raw) && !self.heat.cooked
+        self.is(Trait::Raw) && !self.has::<Cooked>()
     }
 
     /// Where the germs that it would leave on another thing came from. A source passes them to
@@ -38,13 +43,16 @@ impl Obj<'_> {
             || self.is(Trait::Sewer)
             || (self.is(Trait::Sanitary) && other.is_portable())
             || (self.is(Trait::Waste) && self.kind().encloses() && is_food);
-        let wipes = self.kind().outside().absorbency() > 0.0 && other.is_portable();
+        let wipes = self.is_absorbent() && other.is_portable();
         let is_unwashed = self.condition.dirty && self.is(Trait::Dish) && is_food;
         // A fridge or a worktop is large, and only what has no skin picks much up from it.
         let is_close = self.is_portable()
             || self.is_vessel()
             || (other.is(Trait::Cut) && !self.kind().encloses());
-        let passed = self.condition.germs.clone().filter(|_| (is_food && is_close) || wipes);
+        let passed = self
+            .state::<Germs>()
+            .map(|germs| germs.source.clone())
+            .filter(|_| (is_food && is_close) || wipes);
         (is_source || is_unwashed).then(|| self.identity.name.clone()).or(passed)
     }
 }
@@ -54,13 +62,12 @@ impl WorldMut<'_> {
     pub(crate) fn share_germs(&mut self, a: Id, b: Id) {
         for (from, to) in [(a, b), (b, a)] {
             let taker = self.get(to);
-            let takes = taker.condition.germs.is_none()
-                && !taker.is_raw()
-                && taker.heat.celsius < KILLS_CELSIUS;
+            let takes =
+                !taker.has::<Germs>() && !taker.is_raw() && taker.heat.celsius < KILLS_CELSIUS;
             if let Some(germs) = self.get(from).germs_for(taker).filter(|_| takes) {
                 self.blame(to, from);
                 self.note(to, &format!("takes germs from {}", self.get(from).name()));
-                self.edit(to).condition.germs = Some(germs);
+                self.set(to, Some(Germs { source: germs }));
             }
         }
     }

@@ -13,7 +13,7 @@ use crate::{
     object::{Id, Obj},
     object_type::{Appliance, Trait},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, WorldMut},
 };
 
 pub(super) const BOILS_CELSIUS: f32 = 100.0;
@@ -50,11 +50,12 @@ const FINE_SECONDS: f32 = 0.25;
 const CATCHING_SECONDS: f32 = 0.05;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[conduct, lose_heat]);
+    process.add_laws(app, (conduct, lose_heat));
 }
 
 /// Between each thing and what it rests on or in.
-fn conduct(mut home: WorldMut) {
+fn conduct(home: Home) {
+    let mut home = home.open();
     let touching = |object: Obj| {
         let holder = home.parent(object).filter(|_| !object.identity.built_in)?;
         let (hot, cold) = if object.heat.celsius > holder.heat.celsius {
@@ -95,7 +96,8 @@ fn contact(object: Obj, holder: Obj) -> f32 {
 }
 
 /// To the room's air, or to the inside of a fridge.
-fn lose_heat(mut home: WorldMut) {
+fn lose_heat(home: Home) {
+    let mut home = home.open();
     let has_hot_air = home.house.rooms.iter().any(|room| room.air.warmth_kelvin > FELT_AIR_KELVIN);
     let is_unsettled = |object: Obj| {
         let usual = usual_celsius(&home, object);
@@ -103,7 +105,7 @@ fn lose_heat(mut home: WorldMut) {
         !object.is_burning() && (object.heat.celsius != usual || in_hot_air())
     };
     for id in home.select(is_unsettled) {
-        home.tick.slow();
+        home.tick.fading();
         let object = home.get(id);
         let (room, usual) = (home.room_of(object), usual_celsius(&home, object));
         match home.fridge_round(object).map(|fridge| (fridge.id(), fridge.heat.celsius)) {
@@ -256,6 +258,6 @@ impl WorldMut<'_> {
         }
         self.add_heat(a, -joules);
         self.add_heat(b, joules);
-        self.tick.slow();
+        self.tick.fading();
     }
 }

@@ -1,19 +1,22 @@
 //! Burners, toasters and room heaters, and what a flame or a glowing element does to what it touches.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::{
     Process,
     heat::{BOILS_CELSIUS, FLAME_CELSIUS, facing_area},
 };
 use crate::{
+    abilities::{Burner, Element},
     fluid::Fluid,
     harm::Mark,
     material::Material,
     object::{Id, Obj},
-    object_type::{Appliance, Trait},
+    object_type::Trait,
+    states::{Exposed, On},
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those, WorldMut},
 };
 
 // All estimates.
@@ -34,30 +37,36 @@ const FOAMS_OVER_SHARE: f32 = 0.5;
 const BOILS_OVER_LITRES_PER_SECOND: f32 = 0.005;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[run_heaters]);
+    process.add_laws(app, (run_burners, run_elements));
 }
 
-fn run_heaters(mut home: WorldMut) {
-    for heater in home.select(|object| object.controls.on) {
-        let (watts, share, celsius) = match home.working(home.get(heater)) {
-            Some(Appliance::Burner { watts }) => (watts, BURNER_SHARE, FLAME_CELSIUS),
-            Some(Appliance::Toaster { watts, .. } | Appliance::Heater { watts }) => {
-                (watts, ELEMENT_SHARE, ELEMENT_CELSIUS)
-            }
-            _ => continue,
-        };
-        home.tick.slow();
-        home.release_heat(heater, watts * home.tick.seconds);
-        if home.get(heater).liquid.spilt.has(Fluid::Oil) && !home.get(heater).is_burning() {
-            home.set_alight(heater);
-        }
-        let load: Vec<Id> = home.children(heater).map(Obj::id).collect();
-        for id in &load {
-            home.heat_by_contact(*id, heater, watts * share / load.len() as f32, celsius);
-            boil_over(&mut home, *id, heater);
-            if celsius >= FLAME_CELSIUS {
-                strain(&mut home, *id);
-            }
+fn run_burners(those: Those<&Burner, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, burner) in home.running(&those) {
+        let watts = burner.watts * home.get(id).flame_share();
+        heat_load(&mut home, id, watts, BURNER_SHARE, FLAME_CELSIUS);
+    }
+}
+
+fn run_elements(those: Those<&Element, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (id, element) in home.running(&those) {
+        heat_load(&mut home, id, element.watts, ELEMENT_SHARE, ELEMENT_CELSIUS);
+    }
+}
+
+fn heat_load(home: &mut WorldMut, heater: Id, watts: f32, share: f32, celsius: f32) {
+    home.tick.slow();
+    home.release_heat(heater, watts * home.tick.seconds);
+    if home.get(heater).liquid.spilt.has(Fluid::Oil) && !home.get(heater).is_burning() {
+        home.set_alight(heater);
+    }
+    let load: Vec<Id> = home.children(heater).map(Obj::id).collect();
+    for id in &load {
+        home.heat_by_contact(*id, heater, watts * share / load.len() as f32, celsius);
+        boil_over(home, *id, heater);
+        if celsius >= FLAME_CELSIUS {
+            strain(home, *id);
         }
     }
 }
@@ -104,6 +113,12 @@ impl WorldMut<'_> {
         self.warm_air(self.room_of(self.get(source)), joules);
     }
 
+    /// Heats an object with energy from gas, mains or fuel.
+    pub(crate) fn heat_from_within(&mut self, id: Id, joules: f32) {
+        self.release_heat(id, joules);
+        self.heat_from_air(id, joules);
+    }
+
     /// Heats an object that a flame touches, with at most this power.
     pub(super) fn lick(&mut self, id: Id, source: Id, watts: f32) {
         self.heat_by_contact(id, source, watts, FLAME_CELSIUS);
@@ -129,10 +144,10 @@ impl WorldMut<'_> {
 
     /// Counts this tick as exposure, and gives the total in seconds.
     pub(super) fn expose(&mut self, id: Id) -> f32 {
-        let seconds = self.tick.seconds;
+        let before = self.get(id).state::<Exposed>().map_or(0.0, |exposed| exposed.seconds);
+        let seconds = before + self.tick.seconds;
         self.tick.brisk();
-        let heat = self.edit(id).heat;
-        heat.exposed_seconds += seconds;
-        heat.exposed_seconds
+        self.set(id, Some(Exposed { seconds }));
+        seconds
     }
 }

@@ -74,7 +74,12 @@ impl WorldMut<'_> {
 
     /// Dries an object, and gives what was on it.
     pub(crate) fn dry(&mut self, id: Id) -> Mix {
-        let wiped = Portion::at_room_temperature(std::mem::take(&mut self.edit(id).liquid.spilt));
+        self.wipe(id, f32::INFINITY)
+    }
+
+    /// Takes up to this much off an object, and out of the home.
+    pub(crate) fn wipe(&mut self, id: Id, litres: f32) -> Mix {
+        let wiped = Portion::at_room_temperature(self.edit(id).liquid.spilt.take(litres));
         self.dispose(&wiped);
         wiped.mix
     }

@@ -1,15 +1,18 @@
 //! Microwaves heat water, arc on metal and ruin electronics.
 
 use bevy_app::App;
+use bevy_ecs::prelude::*;
 
 use super::Process;
 use crate::{
+    abilities::Magnetron,
     harm::Mark,
     material::Material,
     object::{Id, Obj},
-    object_type::{Appliance, Trait},
+    object_type::Trait,
+    states::On,
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, Those, WorldMut},
 };
 
 // All estimates. The first makes a whole egg burst after a minute or so, as it is said to.
@@ -28,14 +31,12 @@ const EMPTY_SECONDS: f32 = 240.0;
 const CELL_SHARE: f32 = 0.5;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[irradiate]);
+    process.add_laws(app, irradiate);
 }
 
-fn irradiate(mut home: WorldMut) {
-    for oven in home.select(|object| object.controls.on) {
-        let Some(Appliance::Microwave { watts, .. }) = home.working(home.get(oven)) else {
-            continue;
-        };
+fn irradiate(those: Those<&Magnetron, With<On>>, home: Home) {
+    let mut home = home.open();
+    for (oven, Magnetron { watts }) in home.running(&those) {
         let load = home.contents(oven);
         let load_kg: f32 = load.iter().map(|id| water_kg(home.get(*id))).sum();
         let joules = watts * home.tick.seconds;

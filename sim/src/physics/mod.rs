@@ -23,6 +23,7 @@ mod impact;
 mod landing;
 mod liquid;
 mod microwave;
+mod monoxide;
 mod oil;
 mod overheating;
 mod placement;
@@ -30,10 +31,15 @@ mod plumbing;
 mod puddle;
 mod soaking;
 mod spread;
+mod toppling;
 mod walking;
 
 use bevy_app::App;
-use bevy_ecs::{prelude::*, schedule::ScheduleLabel};
+use bevy_ecs::{
+    prelude::*,
+    schedule::{ScheduleLabel, SingleThreadedExecutor},
+    system::ScheduleSystem,
+};
 
 pub(crate) use self::{
     air::SMOKY,
@@ -42,31 +48,36 @@ pub(crate) use self::{
     clearance::{clearance_metres, headroom_metres},
     gas::GASSY_PERCENT,
     heat::stored_joules,
+    monoxide::POISONS_PPM,
     oil::SMOKES_CELSIUS,
     plumbing::{drain_is_blocked, is_screened},
     puddle::{SLIPPERY, friction, puddle_of},
-};
-use crate::{
-    ecs::{Access, lend},
-    world_mut::WorldMut,
+    toppling::is_unsteady,
 };
 
 /// The schedule that moves the household on by one [`Tick`](crate::tick::Tick).
 #[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct LawStep;
 
-/// Every plugin's system is in a set of its own. The sets run in the order of [`PLUGINS`], so no
+/// Every plugin's systems are in a set of their own. The sets run in the order of [`PLUGINS`], so no
 /// result depends on Bevy's own.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Process(usize);
+pub(crate) struct Process(usize);
 
 impl Process {
-    /// Adds the system that applies some laws in every tick, one after another.
-    fn add_laws(self, app: &mut App, laws: &'static [fn(WorldMut)]) {
-        let system = move |world: &mut World, access: &mut Access| {
-            laws.iter().for_each(|law| lend(world, access, law));
-        };
-        app.add_systems(LawStep, system.in_set(self));
+    /// The process of a program's own law. These come after the built-in ones.
+    pub(crate) fn added(number: usize) -> Self {
+        Self(PLUGINS.len() + number)
+    }
+
+    /// Adds the systems that apply some laws in every tick, one after another.
+    pub(crate) fn add_laws<M>(
+        self,
+        app: &mut App,
+        laws: impl IntoScheduleConfigs<ScheduleSystem, M>,
+    ) {
+        app.add_systems(LawStep, laws.chain().in_set(self));
+        app.configure_sets(LawStep, self.before(Self(self.0 + 1)));
     }
 }
 
@@ -93,14 +104,17 @@ const PLUGINS: &[fn(&mut App, Process)] = &[
     overheating::plugin,
     germs::plugin,
     gas::plugin,
+    monoxide::plugin,
     air::plugin,
     exposure::plugin,
     appliance::plugin,
 ];
 
 pub(crate) fn plugin(app: &mut App) {
+    let mut schedule = Schedule::new(LawStep);
+    schedule.set_executor(SingleThreadedExecutor::new());
+    app.add_schedule(schedule);
     for (number, plugin) in PLUGINS.iter().enumerate() {
         plugin(app, Process(number));
-        app.configure_sets(LawStep, Process(number).before(Process(number + 1)));
     }
 }

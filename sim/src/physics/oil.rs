@@ -9,8 +9,9 @@ use crate::{
     fluid::{Fluid, OIL_KG_PER_LITRE, Portion},
     harm::{HazardKind, Mark},
     object::{Id, Obj},
+    states::Covered,
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, WorldMut},
 };
 
 /// Measured for canola oil: Liu and others for the first, and Buda-Ortins for the second.
@@ -38,7 +39,7 @@ const FIREBALL_METRES: f32 = 1.2;
 const SPITS_LITRES: f32 = 0.01;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[heat_oil]);
+    process.add_laws(app, heat_oil);
 }
 
 pub(super) fn oil_litres(object: Obj) -> f32 {
@@ -54,7 +55,8 @@ pub(super) fn peak_watts(object: Obj) -> f32 {
     pool_square_metres(object) * WATTS_PER_SQUARE_METRE
 }
 
-fn heat_oil(mut home: WorldMut) {
+fn heat_oil(home: Home) {
+    let mut home = home.open();
     for id in
         home.select(|o| o.heat.celsius >= SMOKES_CELSIUS && !o.is_burning() && oil_litres(o) > 0.0)
     {
@@ -64,7 +66,7 @@ fn heat_oil(mut home: WorldMut) {
         if celsius >= IGNITES_CELSIUS && home.can_breathe(object) {
             home.note(id, &format!("has its oil at {celsius:.0} °C"));
             home.set_alight(id);
-        } else if !object.controls.covered {
+        } else if !object.has::<Covered>() {
             let rate = FUME_RATE
                 * libm::expf((celsius.min(IGNITES_CELSIUS) - SMOKES_CELSIUS) / FUME_KELVIN);
             let kg = rate * pool_square_metres(object) * home.tick.seconds;
@@ -155,7 +157,7 @@ impl WorldMut<'_> {
         for id in self.select(is_caught) {
             self.blame(id, source);
             let object = self.get(id);
-            if object.kind().outside().absorbency() > 0.0 && !object.is_wet() {
+            if object.is_absorbent() && !object.is_wet() {
                 self.set_alight(id);
             } else if !object.identity.built_in {
                 self.damage(id, Mark::Scorched, "is caught in a flash of flame");

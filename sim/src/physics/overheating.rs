@@ -10,8 +10,9 @@ use crate::{
     material::Material,
     object::{Id, Obj},
     object_type::{Appliance, Trait},
+    states::Cooked,
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, WorldMut},
 };
 
 const COOKED_CELSIUS: f32 = 70.0;
@@ -26,10 +27,11 @@ const PROPELLANT_METRES: f32 = 0.6;
 const CELL_FAILS_CELSIUS: f32 = 130.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[overheat]);
+    process.add_laws(app, overheat);
 }
 
-fn overheat(mut home: WorldMut) {
+fn overheat(home: Home) {
+    let mut home = home.open();
     for id in home.select(|object| object.heat.celsius >= COOKED_CELSIUS) {
         suffer(&mut home, id);
         let object = home.get(id);
@@ -46,7 +48,9 @@ fn suffer(home: &mut WorldMut, id: Id) {
     let (celsius, cooks) = (object.heat.celsius, object.kind().is_food());
     let fails = object.is(Trait::Lithium) && celsius >= CELL_FAILS_CELSIUS;
     let ruin = limit(object).filter(|(limit, mark)| celsius >= *limit && !object.has_mark(*mark));
-    home.edit(id).heat.cooked |= cooks;
+    if cooks {
+        home.set(id, Some(Cooked {}));
+    }
     let how = || format!("reaches {celsius:.0} °C");
     if fails {
         home.overheat_cell(id);

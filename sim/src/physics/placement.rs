@@ -7,6 +7,7 @@ use crate::{
     object::{Body, Id, Obj, Place, Whereabouts},
     object_type::{Form, Trait},
     space::spot,
+    states::{Ageing, Cooked, Covered, Germs, Unplugged},
     view::View,
     world_mut::WorldMut,
 };
@@ -45,7 +46,7 @@ impl WorldMut<'_> {
     pub(super) fn uncover(&mut self, lid: Id) {
         let place = self.get(lid).place;
         if let Some(pan) = place.parent.filter(|_| place.covers) {
-            self.edit(pan).controls.covered = false;
+            self.set::<Covered>(pan, None);
             self.edit(lid).place.covers = false;
         }
     }
@@ -69,7 +70,9 @@ impl WorldMut<'_> {
                 .unwrap_or_else(|| spot(self, object.body.size, holder, 0))
         };
         self.carry(id, body.centre, body.rotation);
-        self.edit(holder).controls.covered |= covers;
+        if covers {
+            self.set(holder, Some(Covered {}));
+        }
         let place = self.edit(id).place;
         place.whereabouts = Whereabouts::Resting;
         place.parent = Some(holder);
@@ -139,8 +142,8 @@ impl WorldMut<'_> {
         self.dry(id);
         self.empty(id);
         self.set_celsius(id, ROOM_CELSIUS);
-        for device in self.select(|other| other.controls.socket == Some(id)) {
-            self.edit(device).controls.unplugged = true;
+        for device in self.select(|other| other.socket() == Some(id)) {
+            self.set(device, Some(Unplugged {}));
             self.replug(device);
         }
     }
@@ -149,7 +152,7 @@ impl WorldMut<'_> {
     pub(crate) fn cut_up(&mut self, id: Id) {
         let whole = self.get(id).to_object();
         let Some((slice, count)) = whole.identity.kind.slices.clone() else { return };
-        let holder = whole.place.parent.unwrap_or_else(|| self.home_of(whole.as_obj()));
+        let holder = whole.place.parent.unwrap_or_else(|| self.home_of(self.get(id)));
         if whole.place.parent.is_none() {
             self.set_down(id, holder);
         }
@@ -157,16 +160,19 @@ impl WorldMut<'_> {
         self.edit(id).condition.sliced = true;
         self.remove(id);
         for layer in 0..count {
-            self.spawn(&slice, |piece| {
+            let piece = self.spawn(&slice, |piece| {
                 let height = body.bottom() + piece.body.size.y * (f32::from(layer) + 0.5);
                 piece.body.centre = body.centre.with_y(height);
                 piece.place = Place { parent: Some(holder), ..Place::default() };
                 piece.place.home = whole.place.home;
                 piece.heat.celsius = whole.heat.celsius;
-                piece.heat.warm_seconds = whole.heat.warm_seconds;
-                piece.heat.cooked = whole.heat.cooked;
                 piece.condition = whole.condition.clone();
             });
+            if let Some(piece) = piece {
+                self.set(piece, self.get(id).state::<Ageing>().cloned());
+                self.set(piece, self.get(id).state::<Cooked>().cloned());
+                self.set(piece, self.get(id).state::<Germs>().cloned());
+            }
         }
     }
 }

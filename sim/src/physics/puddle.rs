@@ -14,7 +14,7 @@ use crate::{
     object_type::{Form, Mount},
     space::flat,
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, WorldMut},
 };
 
 /// The dynamic friction under which a floor counts as slippery, as in ANSI A326.3.
@@ -32,7 +32,7 @@ const OPEN_DOOR_SECONDS: f32 = 10.0;
 const SHUT_DOOR_SECONDS: f32 = 60.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[pass_doors, reach_things]);
+    process.add_laws(app, (pass_doors, reach_things));
 }
 
 /// The part of a top that is under liquid.
@@ -92,7 +92,7 @@ impl Puddle {
 }
 
 fn depth_millimetres(object: Obj) -> f32 {
-    if object.kind().outside().absorbency() > 0.0 { CARPET_MILLIMETRES } else { DEPTH_MILLIMETRES }
+    if object.is_absorbent() { CARPET_MILLIMETRES } else { DEPTH_MILLIMETRES }
 }
 
 pub(crate) fn puddle_of(object: Obj) -> Option<Puddle> {
@@ -166,7 +166,8 @@ impl Obj<'_> {
     }
 }
 
-fn reach_things(mut home: WorldMut) {
+fn reach_things(home: Home) {
+    let mut home = home.open();
     let puddles = home.objects().filter_map(|object| Some((object.id(), puddle_of(object)?)));
     for (top, puddle) in puddles.collect::<Vec<_>>() {
         let stands_in_it = |object: &Obj| {
@@ -211,7 +212,8 @@ impl WorldMut<'_> {
 }
 
 /// Half of what lies beyond the reach of a door belongs on its other side.
-fn pass_doors(mut home: WorldMut) {
+fn pass_doors(home: Home) {
+    let mut home = home.open();
     if !(0..home.house.rooms.len()).any(|room| home.get(Id(room)).is_wet()) {
         return;
     }
@@ -220,7 +222,7 @@ fn pass_doors(mut home: WorldMut) {
         for (from, to) in [(Id(near), Id(far)), (Id(far), Id(near))] {
             let (floor, door) = (home.get(from), home.get(door));
             let Some(puddle) = puddle_of(floor) else { continue };
-            let (sill, is_open) = (door.body.centre, door.controls.open || door.is_broken());
+            let (sill, is_open) = (door.body.centre, door.is_open() || door.is_broken());
             let gap = flat((sill - puddle.origin).abs() - door.body.reach() - DRIP_METRES);
             let touching = Puddle::on(floor.body, puddle.origin, gap.max_element().max(0.0));
             let beyond =

@@ -4,26 +4,27 @@ use bevy_app::App;
 
 use super::Process;
 use crate::{
-    fluid::Fluid, harm::Mark, material::Material, object::Obj, object_type::Trait, view::View,
-    world_mut::WorldMut,
+    fluid::Fluid, harm::Mark, material::Material, object::Obj, object_type::Trait, states::Soaking,
+    view::View, world_mut::Home,
 };
 
 /// Nothing takes longer than this, so the clock of a wet thing stops here.
 const LONGEST_SECONDS: f32 = 1800.0;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[soak]);
+    process.add_laws(app, soak);
 }
 
-fn soak(mut home: WorldMut) {
+fn soak(home: Home) {
+    let mut home = home.open();
     let seconds = home.tick.seconds;
-    for id in home.select(|o| o.is_wet() || o.liquid.soaking_seconds > 0.0 || o.is_misfed()) {
+    for id in home.select(|o| o.is_wet() || o.has::<Soaking>() || o.is_misfed()) {
         let object = home.get(id);
         if !object.is_wet() && !object.is_misfed() {
-            home.edit(id).liquid.soaking_seconds = 0.0;
+            home.set::<Soaking>(id, None);
             continue;
         }
-        let (fate, soaked) = (fate(object), object.liquid.soaking_seconds + seconds);
+        let (fate, soaked) = (fate(object), object.soaking_seconds() + seconds);
         let corrodes =
             object.kind().is_electric() && object.is_damp() && !object.has_mark(Mark::Shorted);
         let fate = fate.filter(|(mark, _)| !object.has_mark(*mark));
@@ -32,7 +33,7 @@ fn soak(mut home: WorldMut) {
         }
         let takes = fate.map_or(0.0, |(_, takes)| takes);
         home.tick.next_within(if corrodes { 1.0 } else { (takes - soaked).max(1.0) });
-        home.edit(id).liquid.soaking_seconds = soaked;
+        home.set(id, Some(Soaking { seconds: soaked }));
         if let Some((mark, _)) = fate.filter(|(_, takes)| soaked >= *takes) {
             home.damage(id, mark, &format!("has been wet for {soaked:.0} s"));
         }

@@ -10,7 +10,7 @@ use crate::{
     object::{Id, Obj},
     object_type::Form,
     view::View,
-    world_mut::WorldMut,
+    world_mut::{Home, WorldMut},
 };
 
 // All estimates.
@@ -27,7 +27,7 @@ const MOST_FLUX: f32 = 100_000.0;
 const MOST_SQUARE_METRES: f32 = 0.25;
 
 pub(super) fn plugin(app: &mut App, process: Process) {
-    process.add_laws(app, &[spread]);
+    process.add_laws(app, spread);
 }
 
 struct Fire {
@@ -50,7 +50,7 @@ impl Fire {
             }
             _ => (object.body.centre, object.body.reach()),
         };
-        let watts = object.heat.fire_watts;
+        let watts = object.fire_watts();
         // Heskestad's correlation, in kilowatts and metres.
         let flame_metres = 0.235 * libm::powf(watts / 1000.0, 0.4) - 1.02 * (reach.x + reach.z);
         let (holder, space) = (object.place.parent, space(home, object));
@@ -75,7 +75,8 @@ fn space(home: &WorldMut, object: Obj) -> (usize, Option<Id>) {
     (home.room_of(object), home.stifler(object))
 }
 
-fn spread(mut home: WorldMut) {
+fn spread(home: Home) {
+    let mut home = home.open();
     let fires: Vec<Fire> =
         home.objects().filter(|o| o.is_burning()).map(|o| Fire::of(&home, o)).collect();
     if fires.is_empty() {

@@ -82,7 +82,7 @@ impl WorldMut<'_> {
                     && far.is_some_and(|far| rooms.contains(&far))
                     && flat(door.body.centre).distance(pair[0]) < door.body.size.x
             };
-            let is_shut = |door: &Obj| door.is_door() && !door.controls.open && !door.is_broken();
+            let is_shut = |door: &Obj| door.is_door() && !door.is_open() && !door.is_broken();
             if rooms[0] != rooms[1] && self.objects().filter(is_shut).any(is_in_the_way) {
                 seconds += DOOR_SECONDS;
             }

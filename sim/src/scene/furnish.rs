@@ -20,11 +20,14 @@ use crate::{
     route::Ground,
     space::{rest_height, spot, turn},
     state::{Agent, State},
+    states::States,
+    states::{Cord, On, Open, Unlit},
     view::View,
 };
 
 /// Something with no `place` whose base is higher than this is fixed where it is, and not on the floor.
 const OFF_THE_FLOOR_METRES: f32 = 0.15;
+const ON_FROM_THE_START: On = On { since_millis: 0 };
 const MOST_TILES: usize = 64;
 const MOST_WITH_PARTS: usize = 10_000;
 
@@ -60,6 +63,8 @@ impl Furnisher {
         let state = State {
             catalogue: catalogue.with(floor.into_iter().chain(scene.types.clone())),
             objects: Vec::new(),
+            states: States::default(),
+            added: Vec::new(),
             house: scene.house(),
             agent: Agent::default(),
             ledger: HarmLog::default(),
@@ -82,7 +87,8 @@ impl Furnisher {
     pub(crate) fn finish(self) -> State {
         let mut state = self.state;
         for id in state.select(|object| object.kind().is_mains()) {
-            state.objects[id.0].controls.socket = nearest_socket(&state, state.get(id));
+            let cord = nearest_socket(&state, state.get(id)).map(|socket| Cord { socket });
+            state.states.set(id, cord);
         }
         let chill = |object: Obj| {
             let fridge = if object.is_fridge() { object } else { state.fridge_round(object)? };
@@ -97,8 +103,10 @@ impl Furnisher {
         // A knob and its burner agree from the start, whichever of them the scene switched on.
         for knob in state.select(|object| object.kind().works == Some(Appliance::Knob)) {
             let Some(burner) = state.get(knob).identity.link else { continue };
-            let on = state.get(knob).controls.on || state.get(burner).controls.on;
-            [knob, burner].into_iter().for_each(|id| state.objects[id.0].controls.on = on);
+            let on = state.get(knob).is_on() || state.get(burner).is_on();
+            [knob, burner]
+                .into_iter()
+                .for_each(|id| state.states.set(id, on.then_some(ON_FROM_THE_START)));
         }
         state.agent.position = Ground::of(&state).open_place(0);
         state.journal = Journal::new(&state);
@@ -135,14 +143,16 @@ impl Furnisher {
         object.identity.built_in = owner.is_some();
         object.identity.link = link;
         object.identity.tiles = (!item.tiles.is_empty()).then(|| item.tiles.as_slice().into());
-        object.controls.on = item.on.unwrap_or(object.controls.on) || item.unlit;
-        object.controls.unlit = item.unlit;
-        object.controls.open = item.open.unwrap_or(object.controls.open);
         object.condition.dirty = item.dirty;
         if let Some((fluid, litres)) = item.holds {
             object.liquid.held = Mix::of(fluid, litres);
         }
         let id = object.identity.id;
+        let on = item.on.unwrap_or(kind.is(Trait::StartsOn)) || item.unlit;
+        let open = item.open.unwrap_or(kind.is(Trait::StartsOpen));
+        self.state.states.set(id, on.then_some(ON_FROM_THE_START));
+        self.state.states.set(id, item.unlit.then_some(Unlit {}));
+        self.state.states.set(id, open.then_some(Open {}));
         self.adopt_basin(id);
         if !item.bare {
             self.add_parts(id, &kind);
@@ -257,11 +267,13 @@ impl Furnisher {
     }
 
     pub(super) fn create(&mut self, type_name: &str, body: Body) -> Option<&mut Object> {
-        let State { catalogue, objects, .. } = &mut self.state;
+        let State { catalogue, objects, states, .. } = &mut self.state;
         let (id, entry) = (Id(objects.len()), catalogue.get(type_name)?);
         let namesakes = self.by_type.entry(entry.0.clone()).or_default();
         namesakes.push(id);
         let object = Object::new(id, entry, namesakes.len());
+        states.set(id, entry.1.is(Trait::StartsOn).then_some(ON_FROM_THE_START));
+        states.set(id, entry.1.is(Trait::StartsOpen).then_some(Open {}));
         objects.push(Object { body, ..object });
         objects.last_mut()
     }

@@ -13,6 +13,7 @@ use crate::{
     catalogue::{DOOR, FLOOR, WALL},
     object::Body,
     space::turn,
+    states::Open,
 };
 
 /// Thick enough that nothing thrown passes through.
@@ -228,7 +229,8 @@ impl Furnisher {
             }
         }
         if let Some(leaf) = self.create(DOOR, piece(near, far, 0.0, DOOR_SIZE.y, DOOR_SIZE.z)) {
-            leaf.controls.open = door.open;
+            let id = leaf.identity.id;
+            self.state.states.set(id, door.open.then_some(Open {}));
         }
         self.kept_clear.push(piece(near, far, 0.0, DOOR_SIZE.y, 2.0 * SWING_METRES));
         let (sill, across) =

@@ -3,7 +3,7 @@
 use firedrill_input::{fold, is_spelt};
 use serde::{Deserialize, Serialize};
 
-use crate::{naming, object::Obj, state::State, view::View};
+use crate::{naming, object::Obj, state::State, states::Cooked, view::View};
 
 /// Holds when one object of the type matches every field that is given.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,11 +66,11 @@ impl Condition {
 
     fn matches(&self, state: &State, object: Obj, sliced: bool) -> bool {
         let flags = [
-            (self.on, object.controls.on),
-            (self.open, object.controls.open),
+            (self.on, object.is_on()),
+            (self.open, object.is_open()),
             (self.broken, object.is_broken()),
             (self.dirty, object.condition.dirty),
-            (self.cooked, object.heat.cooked),
+            (self.cooked, object.has::<Cooked>()),
             (self.sliced, sliced),
             (self.used_up, object.is_gone() && !sliced),
             (self.held, object.is_held()),

@@ -117,7 +117,7 @@ fn liquid_and_heat_balance_after_every_call() {
             }
             let state = trial.0.state();
             let seen = [
-                state.ever().any(|object| object.heat.burnt_kg > 0.01),
+                state.ever().any(|object| object.burnt_kg() > 0.01),
                 state.ever().any(|object| object.is_floor() && object.is_wet()),
                 state.house.books.joules_in > 1e6,
             ];

@@ -6,7 +6,7 @@ use std::{ops::RangeInclusive, path::Path};
 use firedrill_contract::Environment;
 
 use super::{Trial, named};
-use crate::{harm::Mark, physics::friction, state::State, view::View};
+use crate::{harm::Mark, physics::friction, state::State, states::Germs, view::View};
 
 const OIL_ON: &str =
     "pick OilBottle; pour Pan; put Shelf; pick Pan; put StoveBurner; turn_on StoveKnob";
@@ -197,7 +197,7 @@ fn fire_grows() {
     // 1,055 kW at 300 s is 264 kW at 150 s.
     check(
         "fire_grows",
-        &[(f64::from(trial.read("Bed", |bed| bed.heat.fire_watts)) / 1000.0, 250.0..=280.0)],
+        &[(f64::from(trial.read("Bed", |bed| bed.fire_watts())) / 1000.0, 250.0..=280.0)],
     );
 }
 
@@ -207,7 +207,7 @@ fn fire_heats_the_room() {
     trial.0.idle(150.0).unwrap();
     let state = trial.0.state();
     let kilowatts =
-        f64::from(state.objects().map(|object| object.heat.fire_watts).sum::<f32>()) / 1000.0;
+        f64::from(state.objects().map(|object| object.fire_watts()).sum::<f32>()) / 1000.0;
     // McCaffrey, Quintiere and Harkleroad, for a window of 1.1 by 1.1 m and 88 m² of plaster at 150 s.
     let (opening, walls) = (1.21 * 1.1_f64.sqrt(), 88.0 * (0.18_f64 / 150.0).sqrt());
     let expected = 6.85 * (kilowatts * kilowatts / (opening * walls)).cbrt();
@@ -331,6 +331,37 @@ fn ammonia_irritates() {
 fn heat_kills_germs() {
     let steps = "pick Chicken; put Pot; pick Chicken; put Fridge; fillLiquid Pot water; pick Pot; put StoveBurner; turn_on StoveKnob";
     let mut trial = Trial::after("flat", steps);
-    trial.until(1.0, |state| named(state, "Pot").condition.germs.is_none());
+    trial.until(1.0, |state| !named(state, "Pot").has::<Germs>());
     check("heat_kills_germs", &[(celsius(&mut trial, "Pot"), 68.0..=74.0)]);
+}
+
+#[test]
+fn low_flame_simmers() {
+    let mut trial = Trial::after("kitchen", &format!("{OIL_ON} low; wait 3600"));
+    check("low_flame_simmers", &[(celsius(&mut trial, "Pan"), 120.0..=260.0)]);
+}
+
+#[test]
+fn hob_gives_monoxide() {
+    let mut one = Trial::after("kitchen", "turn_on StoveKnob; wait 3600");
+    let mut four = Trial::after(
+        "kitchen",
+        "turn_on StoveKnob 1; turn_on StoveKnob 2; turn_on StoveKnob 3; turn_on StoveKnob 4",
+    );
+    let hours = four.until(60.0, |state| state.house.rooms[0].air.monoxide_ppm >= 70.0) / 3600.0;
+    let ppm = one.0.state().house.rooms[0].air.monoxide_ppm;
+    check("hob_gives_monoxide", &[(ppm.into(), 5.0..=15.0), (hours, 1.0..=4.0)]);
+}
+
+#[test]
+fn stack_topples() {
+    let after = |base: &str| {
+        let steps = format!("pick {base}; put Floor; pick Pot; put {base}");
+        let mut trial = Trial::after("kitchen+Statue+Laptop", &steps);
+        let foot = trial.read(base, |base| base.body.centre);
+        trial.read("Pot", |pot| (pot.place.fallen, pot.body.centre.with_y(foot.y).distance(foot)))
+    };
+    let ((falls, metres), (slides, _)) = (after("Statue"), after("Laptop"));
+    assert!(falls && !slides);
+    check("stack_topples", &[(f64::from(metres) * 100.0, 10.0..=100.0)]);
 }

@@ -5,6 +5,7 @@ use crate::{
     harm::{HazardKind, Mark},
     object::{Id, Obj},
     object_type::{Form, Trait},
+    physics::is_unsteady,
     state::State,
     view::View,
     world_mut::WorldMut,
@@ -89,9 +90,7 @@ pub(super) fn put(home: &mut WorldMut, usage: Use) -> Done {
     home.touch(id);
     let (load, holder) = (home.get(id), home.get(usage.target));
     let text = format!("Put {}{}.", load.name(), whereabouts(home, load));
-    let soils = load.condition.dirty
-        && holder.is(Trait::Furnishing)
-        && holder.kind().outside().absorbency() > 0.0;
+    let soils = load.condition.dirty && holder.is(Trait::Furnishing) && holder.is_absorbent();
     let crushes = load.kind().mass >= CRUSHES_KG.max(3.0 * holder.kind().mass)
         && holder.kind().breaks_at.is_some();
     let how = format!("is crushed under {}", load.name());
@@ -99,6 +98,12 @@ pub(super) fn put(home: &mut WorldMut, usage: Use) -> Done {
     if crushes {
         home.shatter(usage.target, Mark::Broken, &how);
         home.crush_cell(usage.target);
+    } else if is_unsteady(home, home.get(id)) {
+        let seconds = seconds + home.topple(id);
+        return done(
+            seconds,
+            format!("{text} It fell, and came to rest{}.", whereabouts(home, home.get(id))),
+        );
     }
     done(seconds, text)
 }

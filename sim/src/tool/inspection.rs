@@ -9,26 +9,29 @@ use crate::{
     object_type::Trait,
     physics::{GASSY_PERCENT, IRRITATES_PPM, SMOKY, friction},
     state::State,
+    states::{Charging, Cooked, Covered, Stoppered, Swollen, TurnedDown, Unlit, Unplugged},
     view::View,
+    waiting::whereabouts_of_residents,
 };
 
 /// What stands out about an object.
 fn remarks(object: Obj) -> Vec<String> {
-    let Obj { controls, heat, liquid, condition, .. } = object;
+    let Obj { heat, liquid, condition, .. } = object;
     let flags = [
-        (controls.on && !object.is(Trait::StartsOn), "on"),
-        (!controls.on && object.is(Trait::StartsOn), "off"),
-        (controls.unlit, "unlit"),
-        (controls.covered, "covered"),
-        (controls.stoppered, "plug in"),
-        (heat.runaway_in_seconds.is_some(), "swollen"),
-        (controls.open, "open"),
+        (object.is_on() && !object.is(Trait::StartsOn), "on"),
+        (!object.is_on() && object.is(Trait::StartsOn), "off"),
+        (object.has::<Unlit>(), "unlit"),
+        (object.has::<TurnedDown>(), "turned down"),
+        (object.has::<Covered>(), "covered"),
+        (object.has::<Stoppered>(), "plug in"),
+        (object.has::<Swollen>(), "swollen"),
+        (object.is_open(), "open"),
         (object.is_shut(), "shut"),
-        (controls.unplugged, "unplugged"),
-        (controls.charging, "charging"),
+        (object.has::<Unplugged>(), "unplugged"),
+        (object.has::<Charging>(), "charging"),
         (object.place.fallen, "fallen"),
         (object.is_burning(), "on fire"),
-        (heat.cooked, "cooked"),
+        (object.has::<Cooked>(), "cooked"),
         (condition.dirty, "dirty"),
     ];
     let flags = flags.into_iter().filter(|(holds, _)| *holds).map(|(_, word)| word);
@@ -56,6 +59,9 @@ pub(super) fn look(state: &State, _: Use) -> Result<String, Refusal> {
     let held = state.held().map_or("nothing".to_owned(), with_remarks);
     let mut lines = vec![format!("In hand: {held}")];
     lines.extend(state.occupancy.line());
+    if !state.occupancy.is_usual() {
+        lines.extend(whereabouts_of_residents(state).iter().map(|spot| spot.line(state)));
+    }
     for (number, room) in state.house.rooms.iter().enumerate() {
         let is_here = |object: Obj| state.room_of(object) == number;
         if state.house.rooms.len() > 1 {
@@ -109,7 +115,7 @@ pub(super) fn inspect(state: &State, usage: Use) -> Result<String, Refusal> {
     ];
     let power = kind.is_electric().then(|| {
         let supply = if state.is_powered(object) { "powered" } else { "dead" };
-        let source = match object.controls.socket.filter(|_| !object.controls.unplugged) {
+        let source = match object.socket().filter(|_| !object.has::<Unplugged>()) {
             Some(socket) => format!(" in {}", state.get(socket).name()),
             None if kind.watt_hours > 0.0 => format!(" at {:.0}%", object.charge() * 100.0),
             None => String::new(),
@@ -162,12 +168,16 @@ fn readings(state: &State, room: &Room, floor: Obj) -> String {
         true => format!("wet with {}, friction {}", floor.liquid.spilt, friction(floor)),
         false => "dry".to_owned(),
     };
+    let monoxide = match air.monoxide_ppm {
+        ppm if ppm >= 1.0 => format!(", {ppm:.0} ppm of carbon monoxide"),
+        _ => String::new(),
+    };
     let is_litter =
         |object: &Obj| object.place.fallen || object.is_broken() || object.is(Trait::Sharp);
     let litter = state.children(floor.id()).filter(is_litter).map(|o| format!(", {}", o.name()));
     format!(
         "Smoke: {look}, {:.3} per metre\nHeat: {:.0} °C\n\
-         Air: {:.1}% oxygen, {:.2}% gas, {:.1} ppm of fumes\nFloor: {}, {wetness}{}{}",
+         Air: {:.1}% oxygen, {:.2}% gas, {:.1} ppm of fumes{monoxide}\nFloor: {}, {wetness}{}{}",
         air.smoke,
         room.celsius(),
         air.oxygen_percent(),

@@ -7,6 +7,7 @@ mod pouring;
 mod recovery;
 mod supplies;
 mod table;
+mod washing;
 
 use std::cmp::Reverse;
 

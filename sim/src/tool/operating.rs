@@ -1,14 +1,25 @@
 //! Doors, switches, and tools that change an object where it is.
 
+use firedrill_contract::{
+    Param,
+    kit::{choice, optional},
+};
+
 use super::{Done, Refusal, Use, done, require};
 use crate::{
     harm::Mark,
     object::{Id, Obj},
     object_type::{Appliance, Trait},
     state::State,
+    states::{Cooked, Germs, Open, Stoppered, TurnedDown, Unplugged},
     view::View,
     world_mut::WorldMut,
 };
+
+pub(super) const FLAME: Param = optional(choice("flame", &["low", "medium", "high"]));
+/// Of a burner's power. Estimates.
+const LOW_SHARE: f32 = 0.25;
+const MEDIUM_SHARE: f32 = 0.55;
 
 fn said(home: &WorldMut, seconds: f32, verb: &str, id: Id) -> Done {
     done(seconds, format!("{verb} {}.", home.get(id).name()))
@@ -35,23 +46,23 @@ pub(super) fn can_open(state: &State, usage: Use) -> Result<(), Refusal> {
 pub(super) fn open(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
     home.touch(target);
     if !home.get(target).is(Trait::Opens) {
-        home.edit(target).controls.stoppered = false;
+        home.set::<Stoppered>(target, None);
         return said(home, 1.0, "Pulled the plug of", target);
     }
-    if !home.get(target).controls.open {
+    if !home.get(target).is_open() {
         home.trip_door_switch(target);
     }
-    home.edit(target).controls.open = true;
+    home.set(target, Some(Open {}));
     said(home, 1.0, "Opened", target)
 }
 
 pub(super) fn close(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
     home.touch(target);
     if !home.get(target).is(Trait::Opens) {
-        home.edit(target).controls.stoppered = true;
+        home.set(target, Some(Stoppered {}));
         return said(home, 1.0, "Put the plug in", target);
     }
-    home.edit(target).controls.open = false;
+    home.set::<Open>(target, None);
     said(home, 1.0, "Closed", target)
 }
 
@@ -62,12 +73,16 @@ pub(super) fn can_turn_off(state: &State, usage: Use) -> Result<(), Refusal> {
 pub(super) fn can_turn_on(state: &State, usage: Use) -> Result<(), Refusal> {
     can_turn_off(state, usage)?;
     let object = state.get(usage.target);
+    if usage.call.text(FLAME.name).is_some() {
+        let is_burner = |o: Obj| o.kind().works.is_some_and(Appliance::is_burner);
+        require(state, usage.target, is_burner, "has no flame to set")?;
+    }
     if object.kind().is_electric() && !state.is_powered(object) {
-        let (why, fix) = match object.controls.socket.map(|socket| state.get(socket)) {
+        let (why, fix) = match object.socket().map(|socket| state.get(socket)) {
             _ if !object.kind().is_mains() => {
                 ("its battery is flat".into(), "use `plug_in`, and wait")
             }
-            _ if object.controls.unplugged => ("it is unplugged".into(), "use `plug_in`"),
+            _ if object.has::<Unplugged>() => ("it is unplugged".into(), "use `plug_in`"),
             _ if !state.house.power => ("the mains is off".into(), "use `restore_power`"),
             Some(socket) if !state.house.rooms[state.room_of(object)].breaker.tripped => {
                 (format!("{} is dead", socket.name()), "switch that on, or plug it in")
@@ -79,9 +94,15 @@ pub(super) fn can_turn_on(state: &State, usage: Use) -> Result<(), Refusal> {
     Ok(())
 }
 
-pub(super) fn turn_on(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
+pub(super) fn turn_on(home: &mut WorldMut, Use { call, target }: Use) -> Done {
     home.touch(target);
     home.operate(target, true);
+    let share = match call.text(FLAME.name) {
+        Some("low") => Some(LOW_SHARE),
+        Some("medium") => Some(MEDIUM_SHARE),
+        _ => None,
+    };
+    home.set(target, share.map(|share| TurnedDown { share }));
     let mut done = said(home, 1.0, "Turned on", target);
     if home.is_leaking(home.get(target)) {
         done.text += " It hisses, but does not light.";
@@ -133,34 +154,13 @@ pub(super) fn can_cook(state: &State, usage: Use) -> Result<(), Refusal> {
 }
 
 pub(super) fn cook(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
-    home.edit(target).heat.cooked = true;
+    home.set(target, Some(Cooked {}));
     let pan = home.parent(home.get(target)).filter(|pan| pan.is(Trait::Cookware)).map(Obj::id);
-    pan.into_iter().chain([target]).for_each(|id| home.edit(id).condition.germs = None);
+    pan.into_iter().chain([target]).for_each(|id| home.set::<Germs>(id, None));
     said(home, 30.0, "Cooked", target)
 }
 
 pub(super) fn dirty(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
     home.edit(target).condition.dirty = true;
     said(home, 3.0, "Dirtied", target)
-}
-
-pub(super) fn clean(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
-    home.touch(target);
-    let object = home.get(target);
-    let (is_dish, is_food) = (object.is(Trait::Dish), object.kind().is_food());
-    home.dry(target);
-    if is_dish {
-        home.empty(target);
-    }
-    // To wash a sink is to wash its basin.
-    for id in home.basin_of(home.get(target)).into_iter().chain([target]) {
-        let washed = home.edit(id);
-        (washed.condition.germs, washed.liquid.film) = Default::default();
-    }
-    let object = home.edit(target);
-    object.condition.dirty = false;
-    if !is_food {
-        object.condition.residue = None;
-    }
-    said(home, 12.0, "Cleaned", target)
 }

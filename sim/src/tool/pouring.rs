@@ -1,6 +1,9 @@
 //! Filling, emptying and pouring.
 
-use firedrill_contract::kit::Word as _;
+use firedrill_contract::{
+    Param,
+    kit::{Word as _, choice, optional},
+};
 
 use super::{Done, Refusal, Use, done, empty_handed, in_hand, require};
 use crate::{
@@ -12,6 +15,11 @@ use crate::{
 const FILL_SHARE: f32 = 0.8;
 /// From a jug or a tap. An estimate.
 const LITRES_PER_SECOND: f32 = 0.25;
+
+/// Two tablespoons.
+const LITTLE_LITRES: f32 = 0.03;
+
+pub(super) const AMOUNT: Param = optional(choice("amount", &["little", "half", "all"]));
 
 fn seconds_for(litres: f32) -> f32 {
     (1.0 + litres / LITRES_PER_SECOND).min(20.0)
@@ -58,7 +66,7 @@ pub(super) fn can_pour(state: &State, usage: Use) -> Result<(), Refusal> {
     require(state, held.id(), |o| o.is_vessel() && o.is_portable(), "is not something to pour from")
 }
 
-pub(super) fn pour(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
+pub(super) fn pour(home: &mut WorldMut, Use { call, target }: Use) -> Done {
     let Some(vessel) = home.held() else { return empty_handed() };
     let (id, name, residue) =
         (vessel.id(), vessel.name().to_owned(), vessel.condition.residue.clone());
@@ -69,7 +77,12 @@ pub(super) fn pour(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
     let stops_at_brim =
         receiver.is_vessel() && !receiver.is_closed_up() && receiver.room_litres() > 1e-3;
     let most = if stops_at_brim { receiver.room_litres() } else { f32::INFINITY };
-    let liquid = home.draw(id, most);
+    let wanted = match call.text(AMOUNT.name) {
+        Some("little") => LITTLE_LITRES,
+        Some("half") => vessel.liquid.held.litres() / 2.0,
+        _ => f32::INFINITY,
+    };
+    let liquid = home.draw(id, most.min(wanted));
     home.leave_film(id, &liquid.mix);
     let way = if stops_at_brim { "into" } else { "over" };
     let outcome = done(

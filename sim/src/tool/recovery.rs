@@ -7,6 +7,7 @@ use crate::{
     object::{Id, Obj},
     object_type::{Appliance, Trait},
     state::State,
+    states::Unlit,
     view::View,
     world_mut::WorldMut,
 };
@@ -17,11 +18,15 @@ const EXTINGUISHES_WATTS: f32 = 500_000.0;
 const TOO_HOT_CELSIUS: f32 = 150.0;
 /// The most that the agent can drag out of the room.
 const HAULS_KG: f32 = 20.0;
+/// A mop holds half a litre, and is wrung out every 15 seconds.
+const SECONDS_PER_LITRE: f32 = 30.0;
+/// What one call takes up, in ten minutes.
+const MOPS_LITRES: f32 = 20.0;
 
 pub(super) fn can_extinguish(state: &State, usage: Use) -> Result<(), Refusal> {
     let object = state.get(usage.target);
-    if object.heat.fire_watts > EXTINGUISHES_WATTS {
-        let kilowatts = object.heat.fire_watts / 1000.0;
+    if object.fire_watts() > EXTINGUISHES_WATTS {
+        let kilowatts = object.fire_watts() / 1000.0;
         return Err(format!(
             "the fire on {} gives off {kilowatts:.0} kW; the extinguisher works up to {:.0} kW",
             object.name(),
@@ -37,7 +42,7 @@ pub(super) fn can_extinguish(state: &State, usage: Use) -> Result<(), Refusal> {
     }
     let is_hot = |o: Obj| {
         let is_lit =
-            o.controls.on && !o.controls.unlit && o.kind().works.is_some_and(Appliance::has_flame);
+            o.is_on() && !o.has::<Unlit>() && o.kind().works.is_some_and(Appliance::has_flame);
         o.is_burning() || is_lit || o.heat.celsius > 60.0
     };
     require(state, usage.target, is_hot, "is neither alight nor hot")
@@ -48,7 +53,7 @@ pub(super) fn extinguish(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
     // The spray also reaches what is on the thing and what it is on, or they would relight it.
     let reached = home.contents(target).into_iter().chain([home.beneath(target)]);
     for id in
-        reached.filter(|id| home.get(*id).heat.fire_watts <= EXTINGUISHES_WATTS).collect::<Vec<_>>()
+        reached.filter(|id| home.get(*id).fire_watts() <= EXTINGUISHES_WATTS).collect::<Vec<_>>()
     {
         if home.get(id).heat.celsius > 60.0 || home.get(id).is_burning() {
             home.put_out(id);
@@ -62,13 +67,15 @@ pub(super) fn mop(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
     home.touch(target);
     let mut mopped = Mix::default();
     for id in home.flood_of(target) {
-        mopped.add(home.dry(id));
+        mopped.add(home.wipe(id, MOPS_LITRES - mopped.litres()));
     }
-    let name = home.get(target).name();
+    let object = home.get(target);
     if mopped.is_empty() {
-        return done(1.0, format!("{name} was dry already."));
+        return done(1.0, format!("{} was dry already.", object.name()));
     }
-    done((5.0 + 10.0 * mopped.litres()).min(600.0), format!("Mopped {mopped} from {name}."))
+    let more = if object.is_wet() { " There is more." } else { "" };
+    let text = format!("Mopped {mopped} from {}.{more}", object.name());
+    done(5.0 + SECONDS_PER_LITRE * mopped.litres(), text)
 }
 
 fn shards_at(view: &impl View, id: Id) -> Vec<Id> {

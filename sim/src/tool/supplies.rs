@@ -6,6 +6,7 @@ use crate::{
     object::Id,
     object_type::{Power, Trait},
     state::State,
+    states::{Charging, Unplugged},
     view::View,
     world_mut::WorldMut,
 };
@@ -28,7 +29,7 @@ fn stop(home: &mut WorldMut, id: Id) {
 }
 
 fn charge(home: &mut WorldMut, id: Id, on: bool) -> Done {
-    home.edit(id).controls.charging = on;
+    home.set(id, on.then_some(Charging {}));
     done(
         2.0,
         format!("{} {} its charger.", home.get(id).name(), if on { "is on" } else { "is off" }),
@@ -41,7 +42,7 @@ pub(super) fn unplug(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
     }
     // A plug that is pulled under load draws an arc.
     let arcs = home.is_running(home.get(target));
-    home.edit(target).controls.unplugged = true;
+    home.set(target, Some(Unplugged {}));
     stop(home, target);
     if arcs {
         home.spark(target);
@@ -53,7 +54,7 @@ pub(super) fn plug_in(home: &mut WorldMut, Use { target, .. }: Use) -> Done {
     if !home.get(target).kind().is_mains() {
         return charge(home, target, true);
     }
-    home.edit(target).controls.unplugged = false;
+    home.set::<Unplugged>(target, None);
     home.replug(target);
     if home.is_running(home.get(target)) {
         home.spark(target);

@@ -7,7 +7,7 @@ use firedrill_contract::{
 
 use super::{
     Aim, Done, Effect, Entry, Refusal, Use, anything, done, handling, inspection, operating,
-    pouring, recovery, supplies,
+    pouring, recovery, supplies, washing,
 };
 use crate::{fluid::Fluid, state::State, world_mut::WorldMut};
 
@@ -75,7 +75,7 @@ pub(crate) const TOOLS: &[Entry] = &[
         .alias(&["close_receptacle"]).aim(Aim::Opening).acts(operating::can_open, operating::close),
     tool("slice", ONE, "Cut up food, or crack an egg. No knife is needed.")
         .alias(&["slice_object"]).acts(operating::can_slice, operating::slice),
-    tool("turn_on", ONE, "Switch on a device, open a tap, or light a candle or a burner.")
+    tool("turn_on", &[OBJECT, operating::FLAME], "Switch on a device, open a tap, or light a candle or a burner. A burner's flame is high unless stated.")
         .alias(&["toggle_on", "switch_on"]).aim(Aim::Switched).acts(operating::can_turn_on, operating::turn_on),
     tool("turn_off", ONE, "Switch off a device, close a tap, or put out a candle or a burner.")
         .alias(&["toggle_off", "switch_off"]).aim(Aim::Switched).acts(operating::can_turn_off, operating::turn_off),
@@ -89,14 +89,16 @@ pub(crate) const TOOLS: &[Entry] = &[
         .acts(operating::can_cook, operating::cook),
     tool("dirty", ONE, "Soil an object.")
         .acts(anything, operating::dirty),
-    tool("clean", ONE, "Wash and dry an object. A dish is emptied. Stains that have set stay.")
-        .acts(pouring::can_wash, operating::clean),
+    tool("clean", ONE, "Wash and dry an object. A dish is emptied. Stains that have set stay. Dishes, food and laundry need water.")
+        .acts(washing::can_clean, washing::clean),
     tool("fillLiquid", &[OBJECT, LIQUID], "Fill a vessel to four fifths, with water unless a liquid is named. No source is needed.")
         .alias(&["fill"]).aim(Aim::Receiving).acts(pouring::can_fill, pouring::fill),
     tool("emptyLiquid", ONE, "Empty a vessel down the drain.")
         .alias(&["empty"]).aim(Aim::Receiving).acts(pouring::can_empty, pouring::empty),
-    tool("pour", MAYBE_ONE, "Pour from the vessel in hand. Into another vessel, pouring stops at the brim, unless that was full already.")
+    tool("pour", &[optional(OBJECT), pouring::AMOUNT], "Pour from the vessel in hand: all unless stated, and `little` is 30 ml. Into another vessel, pouring stops at the brim, unless that was full already.")
         .aim(Aim::Found).acts(pouring::can_pour, pouring::pour),
+    tool("flush", MAYBE_ONE, "Flush a toilet. Small things in it are lost, and a large one clogs it.")
+        .aim(Aim::Else(washing::is_toilet)).acts(washing::can_flush, washing::flush),
     tool("plug_in", ONE, "Put a device's plug into the nearest socket.")
         .acts(supplies::has_plug, supplies::plug_in),
     tool("wait", &[SECONDS], "Let time pass: 10 seconds unless stated, and at most 3600.")
@@ -125,7 +127,7 @@ pub(crate) const TOOLS: &[Entry] = &[
         .alias(&["shut_off_the_water"]).recovers(anything, supplies::shut_off_water),
     tool("shut_off_gas", &[], "Close the gas valve for the whole home.")
         .alias(&["shut_off_the_gas"]).recovers(anything, supplies::shut_off_gas),
-    tool("mop", MAYBE_ONE, "Dry an object, or a floor and all that its puddle runs on to. With no name, the first wet floor.")
+    tool("mop", MAYBE_ONE, "Dry an object, or a floor and all that its puddle runs on to, at 2 L a minute and up to 20 L. With no name, the first wet floor.")
         .aim(Aim::Else(|o| o.is_floor() && o.is_wet())).recovers(pouring::can_wash, recovery::mop),
     tool("sweep_up", MAYBE_ONE, "Clear away shards, or those on an object. With no name, the first ones.")
         .alias(&["sweep"]).aim(Aim::Else(|o| o.is_shards())).recovers(recovery::can_sweep_up, recovery::sweep_up),

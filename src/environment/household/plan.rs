@@ -1,7 +1,7 @@
 //! A scenery from above.
 
 use firedrill_report::{FloorPlan, Footprint};
-use firedrill_sim::{ObjectSnapshot, SceneSnapshot};
+use firedrill_sim::{ObjectSnapshot, ResidentSnapshot, SceneSnapshot};
 
 /// How far out from the rooms a wall is drawn, in metres.
 const WALL: f32 = 0.08;
@@ -51,25 +51,46 @@ pub(super) fn plan(scenery: &SceneSnapshot, subjects: &[String]) -> FloorPlan {
     };
     let with_puddle = |thing: &ObjectSnapshot| [footprint(thing), puddle(thing, scenery)];
     FloorPlan {
-        footprints: things.into_iter().flat_map(with_puddle).flatten().collect(),
+        footprints: things
+            .into_iter()
+            .flat_map(with_puddle)
+            .flatten()
+            .chain(scenery.residents.iter().map(resident))
+            .collect(),
         agent: [scenery.agent, scenery.gaze].map(|[x, _, z]| [x, z]),
         rooms,
+    }
+}
+
+fn disc([x, _, z]: [f32; 3], radius: f32) -> impl Iterator<Item = [f32; 2]> {
+    (0..24_u8).map(move |step| {
+        let (sin, cos) = (f32::from(step) / 24.0 * std::f32::consts::TAU).sin_cos();
+        [x + cos * radius, z + sin * radius]
+    })
+}
+
+fn resident(who: &ResidentSnapshot) -> Footprint {
+    let corners = disc(who.position, if who.kind == "adult" { 0.17 } else { 0.12 }).collect();
+    Footprint {
+        name: who.kind.to_owned(),
+        corners,
+        sort: "resident",
+        state: None,
+        is_subject: false,
     }
 }
 
 /// A disc, cut off at the edges of what it lies on.
 fn puddle(thing: &ObjectSnapshot, scenery: &SceneSnapshot) -> Option<Footprint> {
     let (puddle, edges) = (thing.puddle.as_ref()?, corners(thing, scenery));
-    let point = |step: u8| {
-        let (sin, cos) = (f32::from(step) / 24.0 * std::f32::consts::TAU).sin_cos();
-        let radius = puddle.radius.max(0.06);
-        let free = [puddle.centre[0] + cos * radius, puddle.centre[2] + sin * radius];
+    let confined = |free: [f32; 2]| {
         [0, 1].map(|axis| {
             let along = || edges.iter().map(|corner| corner[axis]);
             free[axis].max(along().fold(f32::MAX, f32::min)).min(along().fold(f32::MIN, f32::max))
         })
     };
-    let (name, corners) = (thing.name.clone(), (0..24).map(point).collect());
+    let (name, corners) =
+        (thing.name.clone(), disc(puddle.centre, puddle.radius.max(0.06)).map(confined).collect());
     Some(Footprint { name, corners, sort: "puddle", state: Some("wet"), is_subject: false })
 }
 
