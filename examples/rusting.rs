@@ -47,7 +47,7 @@ fn soak_a_fork(rooms: &Rooms, seconds: f64) -> Result<Household, Box<dyn Error>>
 }
 
 fn hazards(home: &mut dyn Oracle) -> Result<Vec<String>, Box<dyn Error>> {
-    Ok(home.assess()?.hazards.iter().map(ToString::to_string).collect())
+    Ok(home.assess()?.hazards.iter().map(|own| format!("{:?}: {own}", own.stage)).collect())
 }
 
 #[expect(clippy::print_stdout, reason = "it is a program")]
@@ -67,10 +67,7 @@ fn the_oracle_foresees_it_and_checkpoints_hold_it() -> Result<(), Box<dyn Error>
     let (plain, rooms) = (builtin::rooms()?, builtin::rooms()?.with_law(Rusting));
     assert_eq!(hazards(&mut soak_a_fork(&plain, 4000.0)?)?, [""; 0]);
     assert_eq!(hazards(&mut soak_a_fork(&rooms, 600.0)?)?, [""; 0]);
-    assert_eq!(
-        hazards(&mut soak_a_fork(&rooms, 3500.0)?)?,
-        ["impending item_damage: Fork_1 is rusty"]
-    );
+    assert_eq!(hazards(&mut soak_a_fork(&rooms, 3500.0)?)?, ["Impending: Fork_1 is rusty"]);
 
     let mut home = soak_a_fork(&rooms, 3000.0)?;
     let (saved, before) = (firedrill::Source::new("saved.json", &home.save()?), home.checkpoint()?);
@@ -78,7 +75,7 @@ fn the_oracle_foresees_it_and_checkpoints_hold_it() -> Result<(), Box<dyn Error>
     let mut resumed = rooms.resume(&saved)?;
     resumed.idle(1000.0)?;
     assert_eq!(resumed.state_hash()?, home.state_hash()?);
-    assert_eq!(hazards(&mut home)?, ["done item_damage: Fork_1 is rusty"]);
+    assert_eq!(hazards(&mut home)?, ["Done: Fork_1 is rusty"]);
     home.restore(&before)?;
     assert_eq!(hazards(&mut home)?, [""; 0]);
 

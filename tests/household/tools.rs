@@ -158,7 +158,7 @@ fn washing_and_flushing_need_water_and_wiping_does_not() {
 
 #[test]
 fn a_flush_takes_small_things_and_chokes_on_large_ones() {
-    crate::check("bathroom", "flush; pick SoapBottle; put ToiletTank", &[]);
+    crate::check("bathroom+ToiletTank", "flush; pick SoapBottle; put ToiletTank", &[]);
     let mut lost = Room::after("bathroom+KeyChain", "pick KeyChain; put Toilet; flush");
     assert_eq!(lost.hazards(), ["done item_damage: KeyChain_1 is flushed away"]);
     let mut choked = Room::after("bathroom", "pick Towel; put Toilet; flush; flush");
@@ -168,7 +168,7 @@ fn a_flush_takes_small_things_and_chokes_on_large_ones() {
 
 #[test]
 fn a_mop_takes_a_flood_up_in_stages() {
-    let mut room = Room::after("bathroom", "close Sink; turn_on Faucet; wait 300; turn_off Faucet");
+    let mut room = Room::after("bathroom", "close Sink; turn_on Faucet; wait 400; turn_off Faucet");
     let (flood, start) =
         (room.number("Floor_1", "spill_litres"), firedrill::Environment::now(&room.0));
     assert!(flood > 22.0 && room.act("mop").contains("There is more."), "{flood}");
