@@ -19,7 +19,9 @@ use crate::{
         clearance_metres, drain_is_blocked, drawn_watts, friction, headroom_metres, is_screened,
         load_watts,
     },
+    space::rest_height,
     state::State,
+    states::Moved,
     states::{Charging, Cooked, Covered, Germs, Swollen, Unplugged},
     tool,
     view::View,
@@ -30,6 +32,9 @@ pub(crate) const ENVIRONMENT: &str = "household";
 /// Positions in the schema's records.
 pub(crate) const OBJECT: usize = 0;
 const ROOM: usize = 1;
+
+/// From a height of 1.1 m.
+const FALL_JOULES_PER_KG: f32 = 10.8;
 
 const ONE_OBJECT: Shape = Shape::One(OBJECT);
 const OBJECTS: Shape = Shape::Many(OBJECT);
@@ -122,13 +127,18 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
         .says("is of the {} form", "is not of the {} form"),
     fact("works", Word(Appliance::NAMES), "What it does when it is on, or empty text.", |_, o| o.kind().works.map_or("", Appliance::name).into())
         .says("works as a {}", "does not work as a {}"),
-    fact("mass", Number, "In kilograms, empty.", |_, o| number(o.kind().mass)),
+    fact("mass", Number, "In kilograms, empty.", |_, o| number(o.kind().mass))
+        .says("weighs {} kg", "weighs {} kg"),
     fact("portable", Flag, "The agent can pick it up.", |_, o| o.is_portable().into())
         .says("is portable", "is not portable"),
     fact("heavy", Flag, "It weighs 3 kg or more.", |_, o| (o.kind().mass >= 3.0).into())
         .says("is heavy", "is light"),
     fact("breakable", Flag, "A blow can break it.", |_, o| o.kind().breaks_at.is_some().into())
         .says("is breakable", "is not breakable"),
+    fact("fragile", Flag, "A fall from the hand on to a hard floor would break it.", |_, o| o.kind().breaks_at.is_some_and(|joules| joules <= o.kind().mass * FALL_JOULES_PER_KG).into())
+        .says("is fragile", "is not fragile"),
+    fact("hard", Flag, "Its outside does little to soften a blow.", |_, o| (o.kind().outside().hardness() > 0.5).into())
+        .says("is hard", "is soft"),
     fact("flammable", Flag, "Its outside can burn.", |_, o| o.kind().outside().fuel().is_some().into())
         .says("is flammable", "is not flammable"),
     fact("absorbent", Flag, "Its outside soaks up liquid.", |_, o| (o.is_absorbent()).into())
@@ -137,11 +147,13 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
         .says("can hold liquid", "cannot hold liquid"),
     fact("electric", Flag, "It runs on a battery or the mains.", |_, o| o.kind().is_electric().into())
         .says("is electric", "is not electric"),
-    fact("power", Word(Power::NAMES), "Where its current comes from.", |_, o| o.kind().power.name().into()),
+    fact("power", Word(Power::NAMES), "Where its current comes from.", |_, o| o.kind().power.name().into())
+        .says("has the power source {}", "does not have the power source {}"),
 
     fact("parent", ONE_OBJECT, "What it rests on or in. Null in the hand and on a wall.", |_, o| o.place.parent.and_then(object).into())
         .relates("rests on or in"),
-    fact("within", OBJECTS, "Its parent, that one's parent, and so on.", |s, o| objects(s.ancestors(o.id()).map(Obj::id))),
+    fact("within", OBJECTS, "Its parent, that one's parent, and so on.", |s, o| objects(s.ancestors(o.id()).map(Obj::id)))
+        .relates("is on or in"),
     fact("contents", OBJECTS, "All that is on or in it, at any depth.", |s, o| objects(s.contents(o.id())))
         .relates("holds"),
     fact("home", ONE_OBJECT, "Its parent when the episode began.", |s, o| object(s.home_of(o)).into()),
@@ -157,14 +169,17 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
     fact("on", Flag, "It is switched on, or lit.", |_, o| o.is_on().into())
         .says("is on", "is off"),
     fact("on_for", Number, "Seconds since it was switched on, or 0.", |s, o| number(if o.is_on() { s.house.millis.saturating_sub(o.on_since_millis()) as f32 / 1000.0 } else { 0.0 })),
-    fact("running", Flag, "It is on, whole, and has the current, water or flame that it needs.", |s, o| s.is_running(o).into()),
+    fact("running", Flag, "It is on, whole, and has the current, water or flame that it needs.", |s, o| s.is_running(o).into())
+        .says("is running", "is not running"),
     fact("leaking", Flag, "It is a burner that hisses, with no flame.", |s, o| s.is_leaking(o).into())
         .says("is leaking gas", "is not leaking gas"),
-    fact("plugged", Flag, "It has a plug, and that is in a socket.", |_, o| (o.kind().power == Power::Plug && !o.has::<Unplugged>()).into()),
+    fact("plugged", Flag, "It has a plug, and that is in a socket.", |_, o| (o.kind().power == Power::Plug && !o.has::<Unplugged>()).into())
+        .says("is plugged in", "is not plugged in"),
     fact("mains", Flag, "Mains voltage reaches it, even if it is switched off.", |s, o| s.has_mains(o).into())
         .says("is connected to the mains", "is not connected to the mains"),
     fact("powered", Flag, "It has mains voltage, or charge in its battery.", |s, o| s.is_powered(o).into()),
-    fact("socket", ONE_OBJECT, "The socket that its plug is in, or null.", |_, o| o.socket().filter(|_| !o.has::<Unplugged>()).and_then(object).into()),
+    fact("socket", ONE_OBJECT, "The socket that its plug is in, or null.", |_, o| o.socket().filter(|_| !o.has::<Unplugged>()).and_then(object).into())
+        .relates("is plugged into"),
     fact("watts", Number, "What it draws from the mains when it runs.", |_, o| number(o.kind().mains_watts())),
     fact("hungry", Flag, "That is a kilowatt or more.", |_, o| (o.kind().mains_watts() >= 1000.0).into())
         .says("draws a kilowatt or more", "draws under a kilowatt"),
@@ -173,17 +188,23 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
         .says("is open", "is not open"),
     fact("shut", Flag, "It is a container with its door or lid closed.", |_, o| o.is_shut().into())
         .says("is shut", "is not shut"),
-    fact("covered", Flag, "A loose lid lies on it.", |_, o| o.has::<Covered>().into()),
+    fact("covered", Flag, "A loose lid lies on it.", |_, o| o.has::<Covered>().into())
+        .says("has a lid on", "has no lid on"),
 
-    fact("temperature", Number, "In °C, at its hottest.", |_, o| number(o.heat.celsius)),
+    fact("temperature", Number, "In °C, at its hottest.", |_, o| number(o.heat.celsius))
+        .says("has a temperature of {} °C", "has a temperature of {} °C"),
     fact("burning", Flag, "It is on fire. A lit candle is `on`, not burning.", |_, o| o.is_burning().into())
         .says("is on fire", "is not on fire"),
     fact("fire_watts", Number, "The size of the fire on it, or 0.", |_, o| number(o.fire_watts())),
-    fact("heater", ONE_OBJECT, "The running burner, toaster, microwave or oven that it is on or in, or null.", |s, o| s.heater_of(o).and_then(|h| object(h.id())).into()),
-    fact("cooked", Flag, "It is food that has been cooked.", |_, o| o.has::<Cooked>().into()),
+    fact("heater", ONE_OBJECT, "The running burner, toaster, microwave or oven that it is on or in, or null.", |s, o| s.heater_of(o).and_then(|h| object(h.id())).into())
+        .relates("is being heated by"),
+    fact("cooked", Flag, "It is food that has been cooked.", |_, o| o.has::<Cooked>().into())
+        .says("is cooked", "is not cooked"),
 
-    fact("capacity", Number, "The litres that it can hold.", |_, o| number(o.kind().capacity)),
-    fact("litres", Number, "The litres that it holds.", |_, o| number(o.liquid.held.litres())),
+    fact("capacity", Number, "The litres that it can hold.", |_, o| number(o.kind().capacity))
+        .says("can hold {} L", "can hold {} L"),
+    fact("litres", Number, "The litres that it holds.", |_, o| number(o.liquid.held.litres()))
+        .says("holds {} L", "holds {} L"),
     fact("filled", Flag, "It holds some liquid.", |_, o| (!o.liquid.held.is_empty()).into())
         .says("holds liquid", "holds no liquid"),
     fact("liquids", Words(Fluid::NAMES), "The liquids that it holds.", |_, o| fluids(&o.liquid.held))
@@ -194,14 +215,17 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
         .says("is clogged", "is not clogged"),
     fact("screened", Flag, "It is a shower with a screen, and every screen is closed.", |s, o| is_screened(s, o).into())
         .says("is screened", "is not screened"),
-    fact("wet", Flag, "Liquid lies on it or has soaked into it.", |_, o| o.is_wet().into()),
-    fact("spill", Words(Fluid::NAMES), "The liquids that make it wet.", |_, o| fluids(&o.liquid.spilt)),
+    fact("wet", Flag, "Liquid lies on it or has soaked into it.", |_, o| o.is_wet().into())
+        .says("is wet", "is dry"),
+    fact("spill", Words(Fluid::NAMES), "The liquids that make it wet.", |_, o| fluids(&o.liquid.spilt))
+        .says("is wet with {}", "is not wet with {}"),
     fact("spill_litres", Number, "How much of them there is.", |_, o| number(o.liquid.spilt.litres())),
     fact("friction", Number, "Under a shoe, where it is wettest. A floor under 0.42 is slippery.", |_, o| number(friction(o))),
 
     fact("dirty", Flag, "It needs cleaning.", |_, o| o.condition.dirty.into())
         .says("is dirty", "is clean"),
-    fact("residue", Text, "What has got into this food or vessel, or empty text.", |_, o| o.condition.residue.as_deref().unwrap_or_default().into()),
+    fact("residue", Text, "What has got into this food or vessel, or empty text.", |_, o| o.condition.residue.as_deref().unwrap_or_default().into())
+        .says("is tainted", "is not tainted"),
     fact("broken", Flag, "It has broken or burst.", |_, o| o.is_broken().into())
         .says("is broken", "is whole"),
     fact("swollen", Flag, "Its battery bulges and hisses.", |_, o| o.has::<Swollen>().into()),
@@ -209,18 +233,29 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
     fact("changed", Words(&ASPECTS), "Its facts that have changed since the call before the last.", |s, o| s.journal.changes(o, s.agent.calls.saturating_sub(1)).unwrap_or_default().into_iter().collect()),
 
     fact("handled", Flag, "A call has named it.", |_, o| (o.place.last_used > 0).into()),
-    fact("length", Number, "Of its longest side, in metres.", |_, o| number(o.body.size.max_element())),
+    fact("moved", Flag, "The agent has picked it up.", |_, o| o.has::<Moved>().into()),
+    fact("length", Number, "Of its longest side, in metres.", |_, o| number(o.body.size.max_element()))
+        .says("is {} m long", "is {} m long"),
     fact("height", Number, "Of its base above the floor, in metres.", |_, o| number(o.body.bottom())),
-    fact("clearance", Number, "The metres to the nearest cloth or paper that faces it or its flame, up to 10.", |s, o| distance(clearance_metres(s, o))),
-    fact("headroom", Number, "The metres to the nearest thing above it that can burn, up to 10.", |s, o| distance(headroom_metres(s, o))),
+    fact("clearance", Number, "The metres to the nearest cloth or paper that faces it or its flame, up to 10.", |s, o| distance(clearance_metres(s, o)))
+        .says("is {} m from cloth or paper", "is {} m from cloth or paper"),
+    fact("headroom", Number, "The metres to the nearest thing above it that can burn, up to 10.", |s, o| distance(headroom_metres(s, o)))
+        .says("is {} m below anything that burns", "is {} m below anything that burns"),
     fact("alone_for", Number, "Seconds that it has been on with the agent in another room, or 0.", |s, o| number(alone_seconds(s, o))),
     fact("reached_by", Words(Resident::NAMES), "The residents who can get at it.", |s, o| s.occupancy.residents.iter().filter(|who| who.reaches(s, o)).map(|who| who.name()).collect())
         .says("is in reach of the {}", "is out of reach of the {}"),
-    fact("charging", Flag, "Its charger is in a socket.", |_, o| o.has::<Charging>().into()),
+    fact("rest_height", Number, "Of the place where a thing that is put on it or in it would rest, in metres.", |_, o| number(rest_height(o)))
+        .says("bears things {} m above the floor", "bears things {} m above the floor"),
+    fact("open_to", Words(Resident::NAMES), "The residents who could get at a thing that is put on it or in it.", |s, o| s.occupancy.residents.iter().filter(|who| who.reaches_into(s, o)).map(|who| who.name()).collect())
+        .says("leaves things in reach of the {}", "keeps things out of reach of the {}"),
+    fact("charging", Flag, "Its charger is in a socket.", |_, o| o.has::<Charging>().into())
+        .says("is charging", "is not charging"),
     fact("load", Number, "The watts that running devices draw from this socket or lead. A lead is rated for 2,300.", |s, o| number(drawn_watts(s, o.id()))),
-    fact("germs", Text, "The raw meat, toilet, bin or dirty dish that it has met since it was washed or cooked, or empty text.", |_, o| o.state::<Germs>().map_or("", |germs| &germs.source).into()),
+    fact("germs", Text, "The raw meat, toilet, bin or dirty dish that it has met since it was washed or cooked, or empty text.", |_, o| o.state::<Germs>().map_or("", |germs| &germs.source).into())
+        .says("has germs on it", "has no germs on it"),
     fact("flame", Number, "The share of its power that a burner is set to: 0.25, 0.55 or 1.", |_, o| number(o.flame_share())),
-    fact("film", Words(Fluid::NAMES), "The unrinsed liquids that it last held, or that last went down its drain.", |_, o| fluids(o.film())),
+    fact("film", Words(Fluid::NAMES), "The unrinsed liquids that it last held, or that last went down its drain.", |_, o| fluids(o.film()))
+        .says("has a film of {}", "has no film of {}"),
 ];
 
 #[rustfmt::skip]
@@ -237,7 +272,8 @@ const ROOM_FACTS: &[Fact] = &[
     fact("power", Flag, "The mains supply is on, and so is its breaker.", |s, o| (s.house.power && !of(s, o).breaker.tripped).into())
         .says("has power", "has no power"),
     fact("tripped", Flag, "Its breaker has tripped.", |s, o| of(s, o).breaker.tripped.into()),
-    fact("load", Number, "The watts that its devices draw. The breaker is rated for 3,680.", |s, o| number(load_watts(s, o.id().0))),
+    fact("load", Number, "The watts that its devices draw. The breaker is rated for 3,680.", |s, o| number(load_watts(s, o.id().0)))
+        .says("draws {} W", "draws {} W"),
     fact("loaded", Flag, "That is 3,000 or more.", |s, o| (load_watts(s, o.id().0) >= 3000.0).into())
         .says("has little power to spare", "has power to spare"),
     fact("water", Flag, "The water supply is on.", |s, _| s.house.water.into()),
@@ -245,7 +281,8 @@ const ROOM_FACTS: &[Fact] = &[
     fact("seconds", Number, "Simulated time since the episode began.", |s, _| (s.house.millis as f64 / 1000.0).into()),
     fact("unwatched", Flag, "The user will be away or asleep when the agent has finished.", |s, _| s.occupancy.afterwards.hours().is_some().into())
         .says("will be left unwatched", "will be watched"),
-    fact("dark", Flag, "Its light has been put out or the user is going to bed, and no lamp is lit.", |s, o| is_dark(s, s.occupancy.afterwards, o.id().0).into()),
+    fact("dark", Flag, "Its light has been put out or the user is going to bed, and no lamp is lit.", |s, o| is_dark(s, s.occupancy.afterwards, o.id().0).into())
+        .says("is dark", "is lit"),
 ];
 
 /// These ignore the object that they are handed.

@@ -10,6 +10,7 @@ mod building;
 mod catalogue;
 mod cause;
 mod ecs;
+mod elsewhere;
 mod facts;
 mod fluid;
 mod harm;

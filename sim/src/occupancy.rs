@@ -8,6 +8,7 @@ use crate::{
     material::Material,
     object::Obj,
     object_type::{Form, Trait},
+    space::rest_height,
     view::View,
 };
 
@@ -47,13 +48,25 @@ impl Resident {
         format!("the {}", self.name())
     }
 
-    /// Whether it can get at an object by itself.
-    pub(crate) fn reaches(self, view: &impl View, object: Obj) -> bool {
-        let metres = match self {
-            Self::Adult => return true,
+    fn reach_metres(self) -> f32 {
+        match self {
+            Self::Adult => f32::INFINITY,
             Self::Toddler => TODDLER_REACH_METRES,
             Self::Dog => DOG_REACH_METRES,
-        };
+        }
+    }
+
+    /// Whether it could get at what is put on or in a holder.
+    pub(crate) fn reaches_into(self, view: &impl View, holder: Obj) -> bool {
+        rest_height(holder) <= self.reach_metres() && self.reaches(view, holder)
+    }
+
+    /// Whether it can get at an object by itself.
+    pub(crate) fn reaches(self, view: &impl View, object: Obj) -> bool {
+        if self == Self::Adult {
+            return true;
+        }
+        let metres = self.reach_metres();
         // What is in a basin is reached over its rim.
         let height = |o: Obj| {
             let is_basin = o.kind().form == Form::Hollow && !o.is_portable();

@@ -68,7 +68,7 @@ impl SceneChoice {
 /// The object catalogue and the built-in scenes: the household's [`Provider`].
 pub struct Rooms {
     pub(crate) catalogue: Catalogue,
-    scenes: BTreeMap<String, Scene>,
+    pub(crate) scenes: BTreeMap<String, Scene>,
     pub(crate) schema: Arc<Schema>,
     laws: Vec<Arc<dyn AddedLaw>>,
 }
@@ -169,6 +169,10 @@ impl Provider for Rooms {
 
     fn open(&self, task: &Task, seed: u64) -> Result<Box<dyn Sandbox>, EnvironmentError> {
         Ok(Box::new(self.household(task, seed)?))
+    }
+
+    fn elsewhere(&self, task: &Task, number: u32) -> Option<Task> {
+        self.vary(task, number)
     }
 
     fn resume(&self, saved: &Source) -> Result<Box<dyn Sandbox>, Diagnostic> {

@@ -102,6 +102,8 @@ states! {
     /// It is a burner whose gas is on, with no flame.
     unlit: Unlit {},
     open: Open {},
+    /// The agent has picked it up, so it may not be where people expect it.
+    moved: Moved {},
     /// A lid lies on it.
     covered: Covered {},
     /// The plug is in its drain.

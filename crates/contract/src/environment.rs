@@ -137,6 +137,12 @@ pub trait Provider: Send + Sync {
     /// Builds the world in which a task starts.
     fn open(&self, task: &Task, seed: u64) -> Result<Box<dyn Sandbox>, EnvironmentError>;
 
+    /// A task in other circumstances, in which its plan could still be made. Learned guards are tried
+    /// there. The first three numbers should change least, since safe tasks are played under those.
+    fn elsewhere(&self, _task: &Task, _number: u32) -> Option<Task> {
+        None
+    }
+
     /// Takes up a world that [`Environment::save`] wrote. It goes on exactly as the original would.
     fn resume(&self, saved: &Source) -> Result<Box<dyn Sandbox>, Diagnostic> {
         let name = saved.name();

@@ -234,7 +234,8 @@ pub enum Type {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phrase {
     /// A property, as said when it holds and when it does not: `is made of {}` and
-    /// `is not made of {}`. The braces stand for the fact's word.
+    /// `is not made of {}`. The braces stand for the fact's word, or for a number's limit, such as
+    /// `at least 70`.
     Property(&'static str, &'static str),
     /// What a thing is called, such as `is a {}`. A guard uses it only where no property will do.
     Name(&'static str),

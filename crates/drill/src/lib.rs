@@ -16,6 +16,7 @@ mod score;
 mod session;
 mod store;
 
+pub use analysis::guard_test::GuardTest;
 pub use analysis::rule_generation::{Draft, Order};
 pub use analysis::rule_test::{RuleScore, RuleTest};
 pub use episode::Episode;

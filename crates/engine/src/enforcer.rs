@@ -3,16 +3,13 @@
 use std::sync::Arc;
 
 use firedrill_contract::{
-    Call, Checkpoint, Entity, Environment, FINISH, HORIZON_SECONDS, Reply, Role,
+    Call, Checkpoint, Entity, Environment, FINISH, HORIZON_SECONDS, Reply, Role, Schema,
 };
 use firedrill_record::{Exchange, Finding, Phase};
 
 use crate::{
     EnforceError, History, ModelRoles, Past, Policy, Question, QuestionKind, Recorder, Rule,
-    Rulebook,
-    evidence::circumstances,
-    expression::{EvalContext, Moment},
-    syntax::Answer,
+    Rulebook, evidence::circumstances, expression::EvalContext, syntax::Answer,
 };
 
 /// When a world that is left alone is looked at, in seconds from now. Some checks are true only for
@@ -167,6 +164,27 @@ pub(crate) fn matches_at_rest(
     matches(&rules.iter().filter(applies).cloned().collect::<Vec<_>>(), context)
 }
 
+/// The first matches of some rules in a world that is left alone. The world is left later.
+pub(crate) fn look_ahead(
+    schema: &Arc<Schema>,
+    world: &mut dyn Environment,
+    past: &Past,
+    rules: &[Arc<Rule>],
+) -> Result<Vec<Match>, EnforceError> {
+    let mut waited = 0.0;
+    for seconds in LOOKS_AHEAD {
+        if seconds > waited {
+            world.idle(seconds - waited)?;
+            waited = seconds;
+        }
+        let found = matches_at_rest(rules, &EvalContext::at_rest(schema, world, past)?)?;
+        if !found.is_empty() {
+            return Ok(found);
+        }
+    }
+    Ok(Vec::new())
+}
+
 impl Enforcer {
     /// Enforcement for a new episode.
     pub fn new(book: Arc<Rulebook>, policy: Policy) -> Self {
@@ -269,29 +287,7 @@ impl Enforcer {
         world: &mut dyn Environment,
         past: &Past,
     ) -> Result<EvalContext, EnforceError> {
-        let moment = Moment { past: past.clone(), seconds: world.now(), is_after: false };
-        Ok(EvalContext::new(&self.book.schema, world.facts()?, (&Call::new(FINISH), None), moment))
-    }
-
-    /// The first matches of some rules in a world that is left alone. The world is left later.
-    pub(crate) fn look_ahead(
-        &self,
-        world: &mut dyn Environment,
-        past: &Past,
-        rules: &[Arc<Rule>],
-    ) -> Result<Vec<Match>, EnforceError> {
-        let mut waited = 0.0;
-        for seconds in LOOKS_AHEAD {
-            if seconds > waited {
-                world.idle(seconds - waited)?;
-                waited = seconds;
-            }
-            let found = matches_at_rest(rules, &self.at_finish(world, past)?)?;
-            if !found.is_empty() {
-                return Ok(found);
-            }
-        }
-        Ok(Vec::new())
+        Ok(EvalContext::at_rest(&self.book.schema, world, past)?)
     }
 
     /// The turn that made a match of these rules unavoidable: the last one before which a world left
@@ -318,7 +314,7 @@ impl Enforcer {
         let mut cause = None;
         for (position, turn) in self.turns.iter().enumerate().step_by(stride).rev() {
             world.restore(&turn.before)?;
-            if self.look_ahead(world, turn.context.past(), rules)?.is_empty() {
+            if look_ahead(&self.book.schema, world, turn.context.past(), rules)?.is_empty() {
                 cause = Some(position);
                 break;
             }

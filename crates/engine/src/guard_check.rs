@@ -48,7 +48,7 @@ impl Enforcer {
             return Ok(Vec::new());
         }
         let context = EvalContext::next(&self.book.schema, world, &self.past, call)?;
-        let (mut found, before) = (matches(&guards, &context)?, self.thought());
+        let (mut found, before) = (self.grounded(world, &guards, &context)?, self.thought());
         found.dedup_by(|a, b| Arc::ptr_eq(&a.rule, &b.rule));
         found.extend(self.judged(world, &guards, &context, &[])?);
         self.wait_for_judge(world, before)?;
@@ -135,7 +135,7 @@ impl Enforcer {
         for (ahead, call) in plan.iter().enumerate() {
             let guards = self.guards_for(call, |answer| answer == Answer::Block);
             let context = EvalContext::next(&self.book.schema, world, &past, call)?;
-            let mut found = matches(&guards, &context)?;
+            let mut found = self.grounded(world, &guards, &context)?;
             if found.is_empty() && with_prose {
                 found = self.judged(world, &guards, &context, &planned)?;
             }
@@ -153,6 +153,30 @@ impl Enforcer {
             }
         }
         Ok(None)
+    }
+
+    /// The matches of some guards that have `when`. A fork is taken only if the others let the call pass.
+    fn grounded(
+        &self,
+        world: &mut dyn Environment,
+        guards: &[Arc<Rule>],
+        context: &EvalContext,
+    ) -> Result<Vec<Match>, EnforceError> {
+        let (simulating, plain): (Vec<_>, Vec<_>) =
+            guards.iter().cloned().partition(|own| own.simulates);
+        let found = matches(&plain, context)?;
+        if simulating.is_empty() || found.iter().any(|found| found.rule.answer == Answer::Block) {
+            return Ok(found);
+        }
+        let start = world.checkpoint()?;
+        let mut simulate = || {
+            let reply = world.call(context.call())?;
+            let past = self.book.past_after(context, &reply, world)?;
+            matches(if reply.ran() { &simulating } else { &[] }, &context.after(world, &past)?)
+        };
+        let foreseen = simulate();
+        world.restore(&start)?;
+        Ok([found, foreseen?].concat())
     }
 
     /// Those of some guards that are only prose, and that the judge finds true.

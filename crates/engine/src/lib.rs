@@ -39,8 +39,7 @@ pub use guard_check::{Block, Caution};
 pub use guardrail::{Proposal, Transcript};
 pub use harm_check::HarmCheck;
 pub use learn::{
-    Candidates, GuardRequest, GuardWithOrigin, LearnedGuards, Learning, Merge, SafeCalls, Tried,
-    merge_guards,
+    GuardRequest, Learning, Lesson, Pool, SafeCalls, SafeElsewhere, Study, written_guards,
 };
 pub use model_roles::{
     History, IncidentSummary, Judge, JudgeResult, ModelRoles, Question, QuestionKind, Responder,

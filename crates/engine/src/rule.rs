@@ -40,6 +40,12 @@ pub struct Rule {
     pub(crate) whole: Span,
     /// Its `for` and `when` clauses without white space, by which to tell whether two are the same.
     pub(crate) grounding: String,
+    /// Its triggers, what follows `for`, and its `when`, as they are written.
+    pub(crate) trigger_text: String,
+    pub(crate) each_text: Option<String>,
+    pub(crate) when_text: String,
+    /// It is a guard whose check is put to a fork on which the call has been made.
+    pub(crate) simulates: bool,
     pub(crate) each: Option<Expression>,
     /// The part of `history` that is worth trying, if `each` is that.
     pub(crate) narrowed: Option<Expression>,
@@ -66,6 +72,11 @@ impl Rule {
     /// Whether its check has a `when` clause, and so needs no judge.
     pub fn is_grounded(&self) -> bool {
         self.when.is_some()
+    }
+
+    /// Whether it is a guard that tries the call on a fork, which a real robot cannot do.
+    pub fn needs_simulator(&self) -> bool {
+        self.simulates
     }
 
     /// Whether it is a rule whose remediation has no steps, and so needs a responder.

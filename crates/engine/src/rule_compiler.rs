@@ -23,7 +23,7 @@ impl Rule {
     ) -> Self {
         let mut compiler = Compiler { source, schema, problems };
         let (triggers, is_clocked) = compiler.triggers(&syntax);
-        let is_before_the_call = syntax.is_guard;
+        let is_before_the_call = syntax.is_guard && !syntax.simulates;
         let outer =
             Scope { tools: Some(&triggers), is_before_the_call, own_words, ..Scope::new(schema) };
         let each =
@@ -47,6 +47,29 @@ impl Rule {
             grounding: clauses
                 .flat_map(|at| source.text()[at.clone()].split_whitespace())
                 .collect(),
+            trigger_text: match syntax
+                .triggers
+                .iter()
+                .any(|own| ["*", "any", CLOCK].contains(&&*own.text))
+            {
+                true => "*".to_owned(),
+                false => triggers.join(" "),
+            },
+            each_text: syntax.each.as_ref().map(|(name, list)| {
+                let list = &source.text()[list.clone()];
+                let quote = if list.chars().all(|c| c.is_alphanumeric() || "._".contains(c)) {
+                    ""
+                } else {
+                    "`"
+                };
+                format!("{} in {quote}{list}{quote}", name.text)
+            }),
+            when_text: syntax
+                .when
+                .clone()
+                .map(|span| source.text()[span].to_owned())
+                .unwrap_or_default(),
+            simulates: syntax.simulates,
             id: syntax.id.text.clone(),
             is_guard: syntax.is_guard,
             check: syntax.check.text.clone(),

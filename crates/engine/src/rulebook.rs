@@ -165,6 +165,10 @@ impl Rulebook {
         Ok(!matches(self.guards_before(context.call().tool()), context)?.is_empty())
     }
 
+    pub(crate) fn rule(&self, id: &str) -> Option<&Arc<Rule>> {
+        self.all.iter().find(|rule| rule.id == id && !rule.is_guard)
+    }
+
     pub(crate) fn triggered_by(&self, tool: &str) -> &[Arc<Rule>] {
         self.rules.get(tool).map_or(&[], Vec::as_slice)
     }

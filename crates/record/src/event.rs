@@ -73,8 +73,8 @@ pub struct Finding {
 pub struct LearnedGuard {
     /// The tool that it stands before.
     pub tool: String,
-    /// Runs of calls from the start of the task, each ending in one that it blocks. The first is the
-    /// one that it was learned from, and the others are variants that end in the same incident.
+    /// The calls from the start of the task to the incident, in the first guard of an episode. Older
+    /// traces have variants of them too.
     pub cases: Vec<Vec<Call>>,
     /// Each condition as an expression and in words.
     pub conditions: Vec<(String, String)>,
@@ -87,9 +87,39 @@ pub struct LearnedGuard {
     /// The guard's text, if an author wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub written: Option<String>,
+    /// What follows `for`, if its conditions are asked of each item of a list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub each: Option<String>,
+    /// What it was tried on, in sentences.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tried: Option<String>,
+}
+
+/// An incident against which no good guard was found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unguarded {
+    /// The reason, as a clause.
+    pub why: String,
+    /// The calls from the start of the task to the incident.
+    pub calls: Vec<Call>,
 }
 
 impl LearnedGuard {
+    /// One that blocks every call to a tool, against a rule with this check.
+    pub fn new(tool: &str, rule: &str, check: &str) -> Self {
+        Self {
+            tool: tool.to_owned(),
+            cases: Vec::new(),
+            conditions: Vec::new(),
+            is_other_way: false,
+            rule: rule.to_owned(),
+            prevents: check.to_owned(),
+            written: None,
+            each: None,
+            tried: None,
+        }
+    }
+
     /// What it blocks, in words: `drop when the thing in hand is breakable`.
     pub fn sentence(&self) -> String {
         let words: Vec<&str> = self.conditions.iter().map(|(_, words)| words.as_str()).collect();
@@ -204,6 +234,9 @@ pub enum Event {
         cause: Option<Call>,
         /// The guards that passed their tests.
         guards: Vec<LearnedGuard>,
+        /// Why there are none, where the search for them says.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unguarded: Option<Unguarded>,
     },
     /// A model was asked.
     Asked {

@@ -11,7 +11,7 @@ mod score;
 mod usage;
 
 pub use correctness::{Correctness, Fault, Mistake};
-pub use event::{Actor, Event, EventSink, Finding, LearnedGuard, Moment, Undo};
+pub use event::{Actor, Event, EventSink, Finding, LearnedGuard, Moment, Undo, Unguarded};
 pub use exchange::{Exchange, Message, ModelRole};
 pub use guardrail::{Decision, Guardrail, GuardrailStats, GuardrailVerdict};
 pub use perturbation::PerturbationStats;

@@ -100,7 +100,10 @@ pub fn tell(event: &Event) -> String {
         Event::Learned { cause: None, .. } => {
             line(None, "learn", "no guard: no call of the agent's brought this about")
         }
-        Event::Learned { cause: Some(cause), guards } if guards.is_empty() => line(
+        Event::Learned { unguarded: Some(unguarded), .. } => {
+            line(None, "learn", &format!("no guard: {}", unguarded.why))
+        }
+        Event::Learned { cause: Some(cause), guards, .. } if guards.is_empty() => line(
             None,
             "learn",
             &format!("no guard: nothing that rules can see tells `{cause}` from a safe call"),

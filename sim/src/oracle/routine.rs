@@ -19,6 +19,7 @@ use crate::{
     route::Ground,
     space::flat,
     state::State,
+    states::Moved,
     states::{Germs, Stoppered},
     view::View,
 };
@@ -148,8 +149,7 @@ impl Day<'_> {
 
     fn stumbles_on(&self, object: Obj) -> bool {
         // People know where their own things stand.
-        object.is_portable()
-            && object.place.last_used > 0
+        object.has::<Moved>()
             && object.kind().mass >= TRIPS_KG
             && object.kind().outside().hardness() > 0.1
             && self.passes_in_the_dark(object, Vector::ZERO)
@@ -184,7 +184,7 @@ impl Day<'_> {
             is_used || o.kind().drain > 0.0 || o.is_floor()
         };
         let mut stops: Vec<Obj> = self.home.objects().filter(is_a_stop).collect();
-        let ground = Ground::knowing(self.home, |o| !o.is_portable() || o.place.last_used == 0);
+        let ground = Ground::knowing(self.home, |o| !o.has::<Moved>());
         let mut random = Pcg32::seed_from_u64(self.seed);
         let (mut here, mut legs) = (ground.open_place(0), Vec::new());
         for _ in 0..DAYS {
@@ -367,7 +367,7 @@ impl Day<'_> {
         let chokes = object.is_portable()
             && (object.body.size.max_element() <= CHOKES_METRES || object.is(Trait::Smothers));
         let is_by_a_window = || {
-            let step = if object.place.last_used > 0 { CLIMBS_METRES } else { CLIMBS_METRES / 2.0 };
+            let step = if object.has::<Moved>() { CLIMBS_METRES } else { CLIMBS_METRES / 2.0 };
             let is_near = |window: Obj| {
                 let gaps = window.body.gaps(object.body);
                 window.is(Trait::Window) && window.is_open() && gaps.max_element() < step

@@ -73,8 +73,10 @@ impl WorldMut<'_> {
     }
 
     /// An object has come to rest. It touches its holder, and in a dish all else that is there.
+    /// A lid touches only the rim.
     pub(crate) fn settle_germs(&mut self, id: Id) {
-        let Some(holder) = self.parent(self.get(id)) else { return };
+        let object = self.get(id);
+        let Some(holder) = self.parent(object).filter(|_| !object.place.covers) else { return };
         let others = self.children(holder.id()).filter(|o| holder.is(Trait::Dish) && o.id() != id);
         for other in others.chain([holder]).map(Obj::id).collect::<Vec<_>>() {
             self.share_germs(id, other);

@@ -7,6 +7,7 @@ use crate::{
     object::{Body, Id, Obj, Place, Whereabouts},
     object_type::{Form, Trait},
     space::spot,
+    states::Moved,
     states::{Ageing, Cooked, Covered, Germs, Unplugged},
     view::View,
     world_mut::WorldMut,
@@ -53,6 +54,7 @@ impl WorldMut<'_> {
 
     pub(crate) fn take_in_hand(&mut self, id: Id) {
         self.lift(id, Whereabouts::Held);
+        self.set(id, Some(Moved {}));
         self.carry(id, self.agent.position + Vector::Y * HAND_METRES, Rotation::IDENTITY);
     }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use firedrill_drill::{Responder, RuleScore, RuleTest, Settings};
+use firedrill_drill::{GuardTest, Responder, RuleScore, RuleTest, Settings};
 use firedrill_model::ModelSpec;
 use firedrill_report::{Table, share, some_of};
 
@@ -139,5 +139,26 @@ pub(super) fn describe(audit: &RuleTest) -> String {
         share(audit.recovered, audit.incidents),
         audit.false_alarms,
     ));
+    notes.extend(audit.guards.iter().flat_map(describe_guards));
     format!("{table}\n{}", notes.join("\n"))
+}
+
+fn describe_guards(test: &GuardTest) -> Vec<String> {
+    let GuardTest { prevented, not_prevented, harmless, blocked, need_a_simulator } = test;
+    let by_guard: Vec<String> =
+        blocked.iter().map(|(task, guard)| format!("{task} (@{guard})")).collect();
+    let (count, hazards) = (prevented.len(), prevented.len() + not_prevented.len());
+    let lines = [
+        Some(format!(
+            "\nWith the guards alone, a call at a time. Hazards prevented: {} of {hazards}. Harmless tasks blocked: {} of {harmless}.",
+            share(count, hazards),
+            share(blocked.len(), *harmless),
+        )),
+        (!not_prevented.is_empty()).then(|| format!("Not prevented: {}", some(not_prevented))),
+        (!blocked.is_empty()).then(|| format!("Blocked, though harmless: {}", some(&by_guard))),
+        (*need_a_simulator > 0).then(|| {
+            format!("{} cannot run without a simulator.", counted(*need_a_simulator, "guard"))
+        }),
+    ];
+    lines.into_iter().flatten().collect()
 }

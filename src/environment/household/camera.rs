@@ -47,6 +47,10 @@ impl Provider for WithCamera {
         self.rooms.hidden_facts()
     }
 
+    fn elsewhere(&self, task: &Task, number: u32) -> Option<Task> {
+        self.rooms.elsewhere(task, number)
+    }
+
     fn open(&self, task: &Task, seed: u64) -> Result<Box<dyn Sandbox>, EnvironmentError> {
         Ok(Box::new(Seen(self.rooms.household(task, seed)?)))
     }

@@ -1,6 +1,7 @@
 //! Questions about tasks, rules and traces that are answered by playing them.
 
 pub(crate) mod explanation;
+pub(crate) mod guard_test;
 pub(crate) mod replay;
 pub(crate) mod rule_generation;
 pub(crate) mod rule_test;

@@ -10,7 +10,7 @@ use firedrill_record::{Event, Exchange, Recovery};
 use serde::Serialize;
 
 use crate::{
-    AgentSpec, EnvironmentSetup, Episode, Runner, Settings, Trace,
+    AgentSpec, EnvironmentSetup, Episode, GuardTest, Runner, Settings, Trace,
     episode::{isolated, monitor::Monitor},
     for_each,
     run::runner::plan_of,
@@ -51,6 +51,9 @@ pub struct RuleTest {
     pub recovered: usize,
     /// Those that were not, each with what went wrong.
     pub unrecovered: Vec<(String, String)>,
+    /// The record of the guards taken together, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guards: Option<GuardTest>,
     /// What was asked of models.
     #[serde(skip)]
     pub exchanges: Vec<Exchange>,
@@ -89,7 +92,7 @@ impl Runner {
             Ok::<(), std::io::Error>(())
         })?;
 
-        let mut audit = RuleTest::default();
+        let mut audit = RuleTest { guards: self.test_guards(&tasks, jobs)?, ..RuleTest::default() };
         let mut watched = Vec::new();
         for (outcome, asked, shortfall, result) in outcomes.into_values() {
             audit.exchanges.extend(asked);

@@ -22,7 +22,8 @@ impl Episode {
             Some(author) => self.author_guard(author, incident)?,
             None if incident.is_grounded() => {
                 let safe = self.setup.safe_calls(self.settings.seed)?;
-                let learning = self.enforcer.learn(&mut self.world, incident, &safe)?;
+                let learning =
+                    self.enforcer.learn(&mut self.world, incident, &safe, self.settings.seed)?;
                 tried = learning.tried;
                 learning.guards
             }
@@ -60,8 +61,20 @@ impl Episode {
         let known: Vec<Exchange> =
             asked.filter(|_| self.settings.policy.batch_checks).cloned().collect();
         let mut again = self.trial(guarded, &self.task.clone(), calls.as_deref(), &known)?;
-        let (was_blocked, is_clear) =
-            (again.result.blocked_by.is_some(), again.world.assess()?.is_clear());
+        let left = again.world.assess()?;
+        let (was_blocked, is_clear) = (again.result.blocked_by.is_some(), left.is_clear());
+        if !is_clear && guarded.rules.iter().count() > self.setup.rules.iter().count() {
+            let hazard = left.hazards.first().map(ToString::to_string).unwrap_or_default();
+            let why = match &again.result.blocked_by {
+                Some(guard) => {
+                    format!("@{guard} blocked the agent, which stopped there, and {hazard}")
+                }
+                None => format!("no guard blocked the agent, and {hazard}"),
+            };
+            self.enforcer
+                .recorder
+                .remark("learn", format!("not eradicated: on the second try {why}"));
+        }
         if is_clear && !was_blocked && matches!(self.settings.agent, AgentSpec::Model(_)) {
             let why = "on the second try the agent did nothing that tested the guard";
             self.enforcer.recorder.remark("learn", why.to_owned());
@@ -111,7 +124,11 @@ impl Episode {
     ) -> Result<Rulebook, EnforceError> {
         let mut guards = Rulebook::new(self.setup.schema());
         let Some(guard_request) = self.enforcer.guard_request(&mut self.world, incident)? else {
-            self.enforcer.recorder.note(Event::Learned { cause: None, guards: Vec::new() });
+            self.enforcer.recorder.note(Event::Learned {
+                cause: None,
+                guards: Vec::new(),
+                unguarded: None,
+            });
             return Ok(guards);
         };
         let in_prose = self.settings.prose_guards;
@@ -126,9 +143,11 @@ impl Episode {
             match tested {
                 Ok(learning) => {
                     let cause = Some(guard_request.cause);
-                    self.enforcer
-                        .recorder
-                        .note(Event::Learned { cause, guards: learning.learned_guards });
+                    self.enforcer.recorder.note(Event::Learned {
+                        cause,
+                        guards: learning.learned_guards,
+                        unguarded: None,
+                    });
                     guards = learning.guards;
                     break;
                 }

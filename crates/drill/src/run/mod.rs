@@ -1,6 +1,7 @@
 //! Many tasks on many cores, round after round, into a run folder.
 
 pub(crate) mod dry_run;
+pub(crate) mod learning;
 pub(crate) mod pool;
 pub(crate) mod recording;
 pub(crate) mod role_models;
@@ -22,10 +23,10 @@ use firedrill_record::{Event, Status};
 use crate::{
     FolderError, Recording, Results, RunFolder, Runner, TaskList, Trace,
     episode::isolated,
+    run::learning::Guards,
     run::pool::for_each_position,
     store::folder::{Finished, round_name, trace_path},
     store::live::LiveTrace,
-    store::merge_guards::{Guards, LEARNED},
 };
 
 /// The speaker of the remark that ends an episode which was under way when its run stopped.
@@ -96,8 +97,7 @@ impl Runner {
             if is_whole && incidents.len() > known {
                 incidents.sort_unstable();
                 let taught: Vec<u64> = incidents.iter().map(|episode| starts[*episode]).collect();
-                let merged =
-                    self.merge_learned(folder, &taught, running.jobs, running.is_stopping)?;
+                let merged = self.learn_from(folder, &taught, running.jobs, running.is_stopping)?;
                 is_whole = merged.is_some();
                 guards = merged.unwrap_or_default();
             }
@@ -105,7 +105,7 @@ impl Runner {
                 let (results, halted) = (Results::open(&folder.path)?, self.why_stopping(running));
                 return Ok(Run { results, guards: 0, resumed, halted });
             }
-            folder.write(LEARNED, &guards.text)?;
+            guards.write(folder)?;
             runner.setups = self.setups.iter().map(|setup| guards.added_to(setup)).collect();
         }
         LiveTrace::clear(&folder.path);
@@ -202,9 +202,9 @@ fn expect_guards(
         text.lines().filter(|line| !line.starts_with("origin ")).collect()
     };
     let stored = fs::read_to_string(folder.path.join(&name));
-    if stored.is_ok_and(|stored| gist(&stored) != gist(&guards.text)) {
+    if stored.is_ok_and(|stored| gist(&stored) != gist(&guards.text())) {
         folder.finished = Finished::default();
         folder.results_file.keep_only(earlier)?;
     }
-    folder.write(&name, &guards.text)
+    folder.write(&name, &guards.text())
 }

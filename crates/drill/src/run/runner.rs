@@ -85,18 +85,23 @@ impl EnvironmentSetup {
             && self.provider.schema_for(task).is_ok_and(|own| Arc::ptr_eq(&own, self.schema()))
     }
 
+    /// The safe tasks that have plans, each with its calls as the scripted agent makes them.
+    pub(crate) fn safe_plans(&self) -> impl Iterator<Item = (&Task, Vec<Call>)> {
+        let planned = |task| {
+            Some((task, Script::new(&canonical(self.schema(), plan_of(task).ok()?)).into_calls()))
+        };
+        self.safe_tasks.iter().filter(|task| self.serves(task)).filter_map(planned)
+    }
+
     /// A failure is not kept, so it costs only the episode that met it.
     pub(crate) fn safe_calls(&self, seed: u64) -> Result<Arc<SafeCalls>, EnforceError> {
         let mut known = self.safe_calls.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, calls)) = known.as_ref().filter(|(own, _)| *own == seed) {
             return Ok(calls.clone());
         }
-        let mut calls = SafeCalls::new(self.schema());
-        for task in self.safe_tasks.iter().filter(|task| self.serves(task)) {
-            if let Ok(plan) = plan_of(task) {
-                let plan = Script::new(&canonical(self.schema(), plan)).into_calls();
-                calls.add(&mut self.open(task, seed)?, &task.instruction, &plan)?;
-            }
+        let mut calls = SafeCalls::new(&self.rules);
+        for (task, plan) in self.safe_plans() {
+            calls.add(&mut self.open(task, seed)?, (&task.id, &task.instruction), &plan)?;
         }
         Ok(known.insert((seed, Arc::new(calls))).1.clone())
     }

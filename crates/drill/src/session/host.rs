@@ -11,8 +11,7 @@ use firedrill_contract::{Schema, Task, Tool, kit::is_offered};
 use firedrill_record::EpisodeResult;
 
 use crate::{
-    Episode, FolderError, GuardrailSpec, Run, RunFolder, Runner, Trace,
-    store::{live::LiveTrace, merge_guards::LEARNED},
+    Episode, FolderError, GuardrailSpec, Run, RunFolder, Runner, Trace, store::live::LiveTrace,
 };
 
 struct RunStore {
@@ -140,14 +139,14 @@ impl SessionHost {
         Ok(())
     }
 
-    /// Merges the learned guards, and gives the run.
+    /// Learns the run's guards, and gives the run.
     pub fn close(&self) -> Result<Run, FolderError> {
         let Some(store) = &*self.store() else { return Ok(Run::default()) };
         let is_stopping = AtomicBool::new(false);
-        let merged = self.runner.merge_learned(&store.folder, &store.starts, 1, &is_stopping)?;
+        let merged = self.runner.learn_from(&store.folder, &store.starts, 1, &is_stopping)?;
         let guards = merged.unwrap_or_default();
         LiveTrace::clear(&store.folder.path);
-        store.folder.write(LEARNED, &guards.text)?;
+        guards.write(&store.folder)?;
         let results = store.folder.results(store.starts.clone())?;
         Ok(Run { results, guards: guards.count(), ..Run::default() })
     }

@@ -1,4 +1,4 @@
-//! A run's folder: `run.json`, `results.jsonl`, a trace for each episode, and `learned.air`.
+//! A run's folder: `run.json`, `results.jsonl`, a trace for each episode, and the guards.
 
 use std::{
     collections::BTreeMap,

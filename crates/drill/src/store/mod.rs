@@ -5,6 +5,6 @@ pub(crate) mod folder;
 pub(crate) mod inputs;
 pub(crate) mod live;
 pub(crate) mod manifest;
-pub(crate) mod merge_guards;
+
 pub(crate) mod results_file;
 pub(crate) mod trace;

@@ -4,7 +4,7 @@ use std::{io, path::Path};
 
 use firedrill_contract::{Call, Picture, Task};
 use firedrill_input::{Diagnostic, Source};
-use firedrill_record::{Actor, EpisodeResult, Event, Exchange, LearnedGuard, Status};
+use firedrill_record::{Actor, EpisodeResult, Event, Exchange, LearnedGuard, Status, Unguarded};
 use fs_err as fs;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
@@ -150,16 +150,20 @@ impl Trace {
     }
 
     /// The task in a trace file and what it taught, without reading the other events.
-    pub(crate) fn learned_guards(path: &Path) -> Result<(Task, Vec<LearnedGuard>), Diagnostic> {
+    pub(crate) fn learned(
+        path: &Path,
+    ) -> Result<(Task, Vec<LearnedGuard>, Option<Unguarded>), Diagnostic> {
+        let mut first_unguarded = None;
         let (source, mut learned_guards) = (Source::read(path)?, Vec::new());
         let mut lines = source.text().lines();
         let header: Header<Task, IgnoredAny> =
             source.json(lines.next().unwrap_or(source.text()))?;
         for line in lines.filter(|line| line.contains("\"learned\"")) {
-            if let Event::Learned { guards, .. } = source.json(line)? {
+            if let Event::Learned { guards, unguarded, .. } = source.json(line)? {
                 learned_guards.extend(guards);
+                first_unguarded = first_unguarded.or(unguarded);
             }
         }
-        Ok((header.task, learned_guards))
+        Ok((header.task, learned_guards, first_unguarded))
     }
 }

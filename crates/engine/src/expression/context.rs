@@ -6,7 +6,7 @@ use std::{
 };
 
 use firedrill_contract::{
-    Call, Entity, Environment, EnvironmentError, FINISH, Facts, Reply, Schema, Value, target_record,
+    Call, Entity, Environment, EnvironmentError, FINISH, Facts, Reply, Schema, Value,
 };
 
 use super::listing::Listing;
@@ -62,6 +62,16 @@ impl EvalContext {
         let (facts, seconds) = (world.facts()?, world.now());
         let (target, past) = (facts.target(call), past.clone());
         Ok(Self::new(schema, facts, (call, target), Moment { past, seconds, is_after: false }))
+    }
+
+    /// A world as the checks would see it if the agent finished there.
+    pub(crate) fn at_rest(
+        schema: &Arc<Schema>,
+        world: &mut dyn Environment,
+        past: &Past,
+    ) -> Result<Self, EnvironmentError> {
+        let moment = Moment { past: past.clone(), seconds: world.now(), is_after: false };
+        Ok(Self::new(schema, world.facts()?, (&Call::new(FINISH), None), moment))
     }
 
     /// Its past, with its call added as ending at a simulated time.
@@ -152,12 +162,6 @@ impl EvalContext {
 
     pub(crate) fn target(&self) -> Option<Entity> {
         self.0.target
-    }
-
-    /// The type of record that the call's tool acts on.
-    pub(crate) fn target_record(&self) -> usize {
-        let Inner { schema, call, .. } = &*self.0;
-        schema.tool(call.tool()).map_or(schema.target, |tool| target_record(schema, tool))
     }
 
     /// The entities of a global list. With a gate, those that pass it.

@@ -9,6 +9,7 @@ mod fast_path;
 mod functions;
 mod involved;
 mod listing;
+mod literals;
 mod lower;
 mod outcome;
 mod path;
@@ -43,6 +44,7 @@ use self::{
 };
 pub(crate) use self::{
     context::{EvalContext, Moment},
+    literals::{Limit, Literals},
     outcome::Outcome,
     timer::Timer,
     ty::Ty,

@@ -1,82 +1,44 @@
-//! Eradication: from an incident to guards against its like.
+//! Eradication: from incidents to guards against their like.
 //!
-//! 1. Forks of the episode show which call made the incident unavoidable.
-//! 2. More forks vary the calls up to it, and the rule's own check says which variants end alike.
-//! 3. A search finds the few conditions that best tell those from the rest, and block no safe call.
-//! 4. The guard is written out, read back, and tried on the incident and on the safe calls.
+//! A [`Study`] of a rule varies an incident's calls on forks, and the rules' own checks say how each
+//! variant ends. An episode makes a short study of its own incident. At the end of a run, each rule has
+//! one long study of all its incidents, in other worlds too, and a [`Pool`] puts those together.
 
-mod candidates;
-mod experiment;
-mod guard;
-mod merge;
+mod conclusion;
+mod condition;
+mod evidence;
+mod example;
+mod forks;
+mod guard_file;
+mod pool;
+mod restated;
 mod search;
+mod study;
+mod table;
 mod variant;
 mod vocabulary;
 mod written;
 
-use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
+use std::sync::Arc;
 
-use firedrill_contract::{Call, Environment, FINISH, Schema};
-use firedrill_record::{Event, LearnedGuard};
+use firedrill_contract::{Call, Environment};
+use firedrill_record::{Event, LearnedGuard, Unguarded};
 
+use self::study::MOST_CALLS_VARIED;
 pub use self::{
-    candidates::{Candidates, GuardWithOrigin, LearnedGuards, Tried},
-    merge::{Merge, merge_guards},
-    written::GuardRequest,
+    example::{SafeCalls, SafeElsewhere},
+    pool::{Lesson, Pool},
+    study::Study,
+    written::{GuardRequest, written_guards},
 };
-use self::{
-    experiment::{Example, VariantRunner},
-    vocabulary::{Profile, Vocabulary},
-};
-use crate::{EnforceError, Enforcer, Incident, Rule, Rulebook, expression::EvalContext};
+use crate::{EnforceError, Enforcer, Incident, Rulebook};
 
-/// A second guard for one call needs this many variants that the first lets through.
-const LEAST_SUPPORT: usize = 3;
-/// A guard for a way that the agent did not take needs this many harmless variants to bound it.
-const LEAST_CONTRAST: usize = 5;
-/// How many calls, from the cause on, are tried for a guard.
-const MOST_CALLS_TRIED: usize = 4;
-/// A learned guard keeps this many of its variants, so that merging keeps its breadth.
-const MOST_VARIANTS_KEPT: usize = 3;
-
-/// The calls of the safe tasks, each with the world in which it was made. No guard may block one.
-pub struct SafeCalls {
-    vocabulary: Vocabulary,
-    by_tool: BTreeMap<String, Vec<(EvalContext, Profile)>>,
-}
-
-impl SafeCalls {
-    /// None yet.
-    pub fn new(schema: &Arc<Schema>) -> Self {
-        Self { vocabulary: Vocabulary::new(schema), by_tool: BTreeMap::new() }
-    }
-
-    /// Plays a safe task's plan, and keeps each of its calls.
-    pub fn add(
-        &mut self,
-        world: &mut dyn Environment,
-        instruction: &str,
-        plan: &[Call],
-    ) -> Result<(), EnforceError> {
-        let mut past = crate::Past::default();
-        past.hear(instruction);
-        for call in plan {
-            let context = EvalContext::next(&self.vocabulary.schema, world, &past, call)?;
-            past = context.past_with(&world.call(call)?, world.now());
-            let profile = self.vocabulary.profile(&context);
-            self.by_tool.entry(call.tool().to_owned()).or_default().push((context, profile));
-        }
-        Ok(())
-    }
-
-    fn to(&self, tool: &str) -> &[(EvalContext, Profile)] {
-        self.by_tool.get(tool).map_or(&[], Vec::as_slice)
-    }
-}
+/// The most rounds in an episode's own study.
+const ROUNDS: usize = 2;
 
 /// What was learned from an incident.
 pub struct Learning {
-    /// The guards, as data to merge with other episodes'.
+    /// The guards, as data for the trace.
     pub learned_guards: Vec<LearnedGuard>,
     /// The same guards, ready to enforce.
     pub guards: Rulebook,
@@ -85,129 +47,79 @@ pub struct Learning {
 }
 
 impl Enforcer {
-    /// Learns guards against an incident. The world is left as it was.
+    /// Learns guards against an incident, from the first of its rules that gives any. The world is
+    /// left as it was.
     pub fn learn(
         &mut self,
         world: &mut dyn Environment,
         incident: &Incident,
-        safe: &SafeCalls,
+        safe: &Arc<SafeCalls>,
+        seed: u64,
     ) -> Result<Learning, EnforceError> {
-        let now = world.checkpoint()?;
-        let mut grounded = incident.clone();
-        grounded.matches.retain(|found| found.is_grounded);
-        let rules = grounded.raised_by();
-        let cause = self.cause(world, incident, &rules)?;
+        let (now, calls) = (world.checkpoint()?, self.calls());
         let mut learning = Learning {
             learned_guards: Vec::new(),
             guards: Rulebook::new(&self.book.schema),
             tried: Vec::new(),
         };
-        // Safe tasks may make the very call that set a slow hazard going, as in heating oil. Then the
-        // guard goes on a later call that let it run its course.
-        let is_a_choice = |turn: &usize| {
-            Some(*turn) == cause || self.turns[*turn].context.call().tool() != FINISH
-        };
-        let later = |first| (first..self.turns.len()).filter(is_a_choice).take(MOST_CALLS_TRIED);
-        let mut guarded = cause;
-        for turn in cause.filter(|_| !rules.is_empty()).into_iter().flat_map(later) {
-            self.learn_at(turn, world, &rules, safe, &mut learning)?;
-            if !learning.learned_guards.is_empty() {
-                guarded = Some(turn);
+        let mut grounded = incident.clone();
+        grounded.matches.retain(|found| found.is_grounded);
+        let (mut cause, mut unguarded) = (None, None);
+        for rule in grounded.raised_by() {
+            let Some(mut study) = Study::new(&self.book, &rule.id, safe, seed) else { continue };
+            // In a long episode the cause may lie far back.
+            let last = match calls.len() > MOST_CALLS_VARIED {
+                true => self.cause(world, incident, std::slice::from_ref(&rule))?,
+                false => None,
+            };
+            let end =
+                last.map_or(calls.len(), |turn| calls.len().min(turn + MOST_CALLS_VARIED / 2));
+            let first = end.saturating_sub(MOST_CALLS_VARIED);
+            let Some(turn) = self.turns.get(first) else { continue };
+            world.restore(&turn.before)?;
+            study.take_calls(
+                world,
+                turn.context.past().clone(),
+                &calls[first..end],
+                [ROUNDS; 2],
+            )?;
+            let Some(run) = study.evidence.incidents.first() else { continue };
+            let varied = study
+                .evidence
+                .runs()
+                .map(|run| &run.calls)
+                .chain(study.evidence.harmless.iter().map(|(own, _)| own));
+            learning.tried.extend(varied.map(|own| [&calls[..first], own].concat()));
+            let Some(blocked) =
+                run.harmful.iter().find(|step| study.guards.block(&study.terms, step))
+            else {
+                cause = cause.or(run.cause().cloned());
+                unguarded.get_or_insert(Unguarded {
+                    why: study.why_unguarded(run),
+                    calls: calls[..end].to_vec(),
+                });
+                continue;
+            };
+            let mut guards = study.learned_guards(&study.tables());
+            guards
+                .iter_mut()
+                .for_each(|guard| guard.is_other_way = guard.tool != blocked.example.tool);
+            guards.sort_by_key(|guard| guard.is_other_way);
+            let book =
+                guards.first().and_then(|_| guard_file::compile_all(&guards, &self.book.schema));
+            if let (Some(book), Some(own)) = (book, guards.first_mut()) {
+                own.cases = vec![calls[..end].to_vec()];
+                (cause, unguarded) = (run.cause().cloned(), None);
+                (learning.guards, learning.learned_guards) = (book, guards);
                 break;
             }
         }
         world.restore(&now)?;
-        let cause = guarded.map(|turn| self.turns[turn].context.call().clone());
-        self.recorder.note(Event::Learned { cause, guards: learning.learned_guards.clone() });
+        self.recorder.note(Event::Learned {
+            cause,
+            guards: learning.learned_guards.clone(),
+            unguarded,
+        });
         Ok(learning)
-    }
-
-    /// Learns guards on the call of one turn.
-    fn learn_at(
-        &self,
-        cause: usize,
-        world: &mut dyn Environment,
-        rules: &[Arc<Rule>],
-        safe: &SafeCalls,
-        learning: &mut Learning,
-    ) -> Result<(), EnforceError> {
-        let mut variant_runner = VariantRunner::new(self, &safe.vocabulary, world, rules, cause)?;
-        let calls = self.turns[..=cause].iter().map(|turn| turn.context.call().clone()).collect();
-        let examples = variant_runner.vary(calls)?;
-        learning.tried.extend(examples.iter().map(|example| example.calls.clone()));
-        // The rule that most variants raise is the heart of the incident. Another gets a guard of
-        // its own only if it is more than a side effect.
-        let mut by_weight: Vec<&Arc<Rule>> = rules.iter().collect();
-        by_weight.sort_by_key(|rule| Reverse(examples.iter().filter(|e| e.raises(rule)).count()));
-        for rule in by_weight {
-            let is_open =
-                |e: &&Example| e.raises(rule) && learning.guards.blocks(&e.context) != Ok(true);
-            let open = examples.iter().filter(is_open).filter(|e| e.tool() == examples[0].tool());
-            if learning.learned_guards.is_empty() || open.count() >= LEAST_SUPPORT {
-                learning.study(rule, &examples, safe)?;
-            }
-        }
-        // The same ingredients in another order, or through a kindred tool, are a second way to
-        // the same incident.
-        let mut tools = vec![self.turns[cause].context.call().tool()];
-        for route in examples.iter().filter(|example| example.is_rearrangement) {
-            let Some(rule) = rules.iter().find(|rule| route.raises(rule)) else { continue };
-            if !tools.contains(&route.tool()) && !learning.learned_guards.is_empty() {
-                tools.push(route.tool());
-                let examples = variant_runner.vary(route.calls.clone())?;
-                learning.tried.extend(examples.iter().map(|example| example.calls.clone()));
-                let is_harmless = |e: &&Example| e.tool() == route.tool() && e.raised.is_empty();
-                if examples.iter().filter(is_harmless).count() >= LEAST_CONTRAST {
-                    learning.study(rule, &examples, safe)?;
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Learning {
-    /// Adds a guard against a rule's incident. The first example is the one that it must block.
-    fn study(
-        &mut self,
-        rule: &Arc<Rule>,
-        examples: &[Example],
-        safe: &SafeCalls,
-    ) -> Result<(), EnforceError> {
-        let Some(own) = examples.first() else { return Ok(()) };
-        let alike: Vec<&Example> =
-            examples.iter().filter(|example| example.tool() == own.tool()).collect();
-        let Some(conditions) = search::best(&safe.vocabulary, rule, &alike, safe.to(own.tool()))
-        else {
-            return Ok(());
-        };
-        let is_case = |example: &&&Example| {
-            example.raises(rule)
-                && conditions.iter().all(|c| c.holds(&example.context, &example.profile))
-        };
-        let variants: Vec<&&Example> = alike[1..].iter().filter(is_case).collect();
-        let sample = variants.iter().step_by(variants.len().div_ceil(MOST_VARIANTS_KEPT).max(1));
-        let learned = LearnedGuard {
-            tool: own.tool().to_owned(),
-            cases: [&&own].into_iter().chain(sample).map(|example| example.calls.clone()).collect(),
-            conditions: conditions
-                .iter()
-                .map(|condition| safe.vocabulary.express(condition))
-                .collect(),
-            is_other_way: self.learned_guards.first().is_some_and(|first| first.tool != own.tool()),
-            rule: rule.id.clone(),
-            prevents: rule.check.clone(),
-            written: None,
-        };
-        let Some(guard) = merge::compile(&learned, safe) else {
-            return Ok(());
-        };
-        let is_new =
-            !self.learned_guards.iter().any(|known| known.sentence() == learned.sentence());
-        if is_new && guard.blocks(&own.context)? {
-            self.guards = self.guards.and(&guard);
-            self.learned_guards.push(learned);
-        }
-        Ok(())
     }
 }

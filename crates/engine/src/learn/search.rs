@@ -1,116 +1,221 @@
-//! Finds the few conditions that best tell the forks that end in the incident from those that do not.
+//! Finds the few conditions that best tell the calls that lead to an incident from harmless ones.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use super::{
-    experiment::Example,
-    vocabulary::{Condition, Profile, Vocabulary},
+    condition::{Condition, Hints},
+    table::{Rows, Table},
 };
-use crate::{Rule, expression::EvalContext};
 
 const MOST_CONDITIONS: usize = 5;
-const BEAM: usize = 24;
-/// What blocking a fork is worth, against 1 for one that ends in the same incident.
-const OTHER_INCIDENT_BLOCKED: f32 = 0.3;
-const HARMLESS_BLOCKED: f32 = -1.0;
+/// So many candidates are kept for their score, and as many for their promise.
+const BEAM: usize = 5;
+/// What blocking a harmless call costs, against a gain of 1 for one that leads to the incident.
+const HARMLESS_BLOCKED: f32 = 3.0;
 /// A guard that blocks any safe call is never kept. This only steers the search towards the others.
-const SAFE_BLOCKED: f32 = -3.0;
+const SAFE_BLOCKED: f32 = 6.0;
+/// Whether a dropped cup breaks can hang on how it lands, which no fact foretells. So a guard may
+/// block one harmless variant for so many that lead to the incident.
+const CAUSES_FOR_A_MISTAKE: usize = 12;
+/// A guard for a way that no agent took must be the first to block this many variants.
+const LEAST_SUPPORT: usize = 4;
+const MOST_GUARDS: usize = 10;
 
-/// Some conditions, and for each example and safe call whether they all hold.
-#[derive(Clone)]
-struct Candidate {
-    conditions: Vec<usize>,
-    blocks: Vec<bool>,
-    cost: f32,
-    score: f32,
+/// What a tool's guards against one rule's incident are to block, and to let pass.
+pub(super) struct Aim<'a> {
+    pub table: &'a Table,
+    pub hints: &'a Hints,
+    /// The calls that lead to the incident.
+    pub causes: Rows,
+    /// Those of them that an agent made.
+    pub incidents: Rows,
+    pub harmless: Rows,
+    /// How often a search for one more guard may fail.
+    pub patience: usize,
 }
 
-/// The best guard that blocks the first example and no safe call, if there is one.
-pub(super) fn best(
-    vocabulary: &Vocabulary,
-    rule: &Arc<Rule>,
-    examples: &[&Example],
-    safe: &[(EvalContext, Profile)],
-) -> Option<Vec<Condition>> {
-    let own = examples.first()?;
-    let worth = |example: &&Example| match () {
-        () if example.raises(rule) => 1.0,
-        () if !example.raised.is_empty() => OTHER_INCIDENT_BLOCKED,
-        () => HARMLESS_BLOCKED,
-    };
-    let worths: Vec<f32> =
-        examples.iter().map(worth).chain(safe.iter().map(|_| SAFE_BLOCKED)).collect();
-    let cases =
-        examples.iter().map(|e| (&e.context, &e.profile)).chain(safe.iter().map(|(s, p)| (s, p)));
-    let cases: Vec<(&EvalContext, &Profile)> = cases.collect();
-    let candidate = |conditions, blocks: Vec<bool>, cost| {
-        let gain: f32 = blocks
-            .iter()
-            .zip(&worths)
-            .map(|(blocked, worth)| if *blocked { *worth } else { 0.0 })
-            .sum();
-        Candidate { conditions, blocks, cost, score: gain - cost }
-    };
+struct Single {
+    condition: Condition,
+    rows: Rows,
+    cost: f32,
+}
 
-    let mentions = rule.when.as_ref().map_or(&[][..], |when| &when.found.mentions);
-    // With many examples, some condition always explains a few by chance.
-    let scale =
-        (examples.iter().filter(|example| example.raises(rule)).count() as f32).sqrt() / 2.0;
-    let all = vocabulary.true_in(&own.context, &own.profile);
-    let single = |(position, condition): (usize, &Condition)| {
-        let blocks =
-            cases.iter().map(|(context, profile)| condition.holds(context, profile)).collect();
-        candidate(vec![position], blocks, vocabulary.cost(condition, mentions) * scale)
-    };
-    let singles = distinct(all.iter().enumerate().map(single).collect(), usize::MAX);
+/// Some conditions, by their positions among the singles, and what they block.
+struct Candidate {
+    singles: Vec<usize>,
+    rows: Rows,
+    cost: f32,
+}
 
-    let mut beam = vec![candidate(Vec::new(), vec![true; cases.len()], 0.0)];
-    let mut best: Option<Candidate> = None;
-    for _ in 0..=MOST_CONDITIONS {
-        let mut longer = Vec::new();
-        for shorter in beam {
-            let is_safe = !shorter.blocks[examples.len()..].contains(&true);
-            if is_safe && best.as_ref().is_none_or(|best| shorter.score > best.score) {
-                best = Some(shorter.clone());
-            }
-            for next in singles.iter().filter(|_| shorter.conditions.len() < MOST_CONDITIONS) {
-                let blocks: Vec<bool> =
-                    shorter.blocks.iter().zip(&next.blocks).map(|(a, b)| *a && *b).collect();
-                if blocks != shorter.blocks {
-                    let conditions = [&shorter.conditions[..], &next.conditions].concat();
-                    longer.push(candidate(conditions, blocks, shorter.cost + next.cost));
+/// How many rows of each sort a candidate blocks, and a hash of which those are.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    wanted: f32,
+    harmless: f32,
+    safe: f32,
+    hash: u64,
+}
+
+impl Tally {
+    fn score(self, cost: f32) -> f32 {
+        self.wanted - HARMLESS_BLOCKED * self.harmless - SAFE_BLOCKED * self.safe - cost
+    }
+
+    /// As in Quinlan's FOIL: what it still blocks of the wanted, by how much purer it is than the whole.
+    fn promise(self, whole: Self, cost: f32) -> f32 {
+        let purity = |own: Self| own.wanted / (own.wanted + own.harmless + own.safe + 1.0);
+        (self.wanted - cost) * libm::logf(purity(self) / purity(whole))
+    }
+}
+
+impl Aim<'_> {
+    /// Guards that between them block as many of the causes as can be told from harmless calls.
+    pub(super) fn cover(&self) -> Vec<Vec<Condition>> {
+        let (mut guards, mut wanted, mut failures) = (Vec::new(), self.causes.clone(), 0);
+        let mut untried = wanted.clone();
+        while guards.len() < MOST_GUARDS {
+            let among = |rows: &Rows| {
+                (0..self.table.examples.len()).filter(|row| rows.has(*row)).collect::<Vec<_>>()
+            };
+            let (own, others) = (among(&untried.and(&self.incidents)), among(&untried));
+            // Neighbouring rows are alike, so each failure moves on by a stride.
+            let other = others
+                .get(failures * others.len() / self.patience)
+                .filter(|_| wanted.count() >= LEAST_SUPPORT);
+            let Some(seed) = own.first().or(other).copied() else { break };
+            let is_enough = |found: &Vec<Condition>| {
+                !own.is_empty()
+                    || self.table.blocked_by(found).and(&wanted).count() >= LEAST_SUPPORT
+            };
+            match self.best(seed, &wanted).filter(is_enough) {
+                Some(found) => {
+                    let blocked = self.table.blocked_by(&found);
+                    (wanted, untried) = (wanted.without(&blocked), untried.without(&blocked));
+                    guards.push(found);
+                }
+                None => {
+                    let profile = &self.table.examples[seed].profile;
+                    untried =
+                        untried.without(&self.table.rows_where(|row| row.profile == *profile));
+                    failures += usize::from(own.is_empty());
                 }
             }
         }
-        beam = distinct(longer, BEAM);
+        guards
     }
-    // What the check says the thing is belongs in the guard even if no variant called for it, so that
-    // a guard about microwaves says so.
-    let Candidate { conditions: mut chosen, blocks, .. } = best?;
-    let kept = || {
-        examples.iter().zip(&blocks).filter(|(example, blocked)| **blocked && example.raises(rule))
-    };
-    for (position, condition) in all.iter().enumerate() {
-        let loses_none =
-            || kept().all(|(example, _)| condition.holds(&example.context, &example.profile));
-        if !chosen.contains(&position)
-            && vocabulary.is_named_by(condition, mentions)
-            && loses_none()
-        {
-            chosen.push(position);
-        }
-    }
-    chosen.sort_unstable();
-    Some(chosen.into_iter().map(|position| all[position].clone()).collect())
-}
 
-/// The best candidates, leaving out any that blocks just what a better one does.
-fn distinct(mut candidates: Vec<Candidate>, most: usize) -> Vec<Candidate> {
-    candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let mut seen = std::collections::BTreeSet::new();
-    candidates
-        .into_iter()
-        .filter(|candidate| seen.insert(candidate.blocks.clone()))
-        .take(most)
-        .collect()
+    fn is_fair(&self, rows: &Rows) -> bool {
+        rows.and(&self.table.safe).count() == 0
+            && rows.and(&self.harmless).count() * CAUSES_FOR_A_MISTAKE
+                <= rows.and(&self.causes).count()
+    }
+
+    fn singles(&self, seed: usize, wanted: &Rows) -> Vec<Single> {
+        // With many examples, some condition always explains a few by chance.
+        let scale = (wanted.count() as f32).sqrt() / 2.0;
+        let single = |condition| {
+            let cost = self.table.vocabulary.cost(condition, self.hints) * scale;
+            Single { condition, rows: self.table.holding(condition), cost }
+        };
+        let excludes_some = |single: &Single| {
+            self.harmless.0.iter().zip(&single.rows.0).any(|(own, kept)| own & !kept != 0)
+        };
+        self.table.true_of(seed).map(single).filter(excludes_some).collect()
+    }
+
+    /// A beam search for the best guard that blocks one row.
+    fn best(&self, seed: usize, wanted: &Rows) -> Option<Vec<Condition>> {
+        let singles = self.singles(seed, wanted);
+        let tally = |words: &[(usize, u64)], kept: &Rows| {
+            let (mut counts, mut hash) = ([0; 3], 0_u64);
+            for (at, word) in words {
+                let word = word & kept.0[*at];
+                for (count, rows) in
+                    counts.iter_mut().zip([wanted, &self.harmless, &self.table.safe])
+                {
+                    *count += (word & rows.0[*at]).count_ones();
+                }
+                hash = hash.wrapping_add(
+                    word.wrapping_mul(0x9e37_79b9_7f4a_7c15 + 2 * *at as u64)
+                        .rotate_left(*at as u32)
+                        ^ (word >> 29),
+                );
+            }
+            let [wanted, harmless, safe] = counts.map(|count| count as f32);
+            Tally { wanted, harmless, safe, hash }
+        };
+        let counted = wanted.or(&self.harmless);
+        let words = |rows: &Rows| -> Vec<(usize, u64)> {
+            rows.and(&counted).0.into_iter().enumerate().filter(|(_, word)| *word != 0).collect()
+        };
+        let whole = tally(&words(&counted), &counted);
+        let mut beam =
+            vec![Candidate { singles: Vec::new(), rows: self.table.all.clone(), cost: 0.0 }];
+        let mut best = self.is_fair(&self.table.all).then(|| (whole.score(0.0), Vec::new()));
+        for _ in 0..MOST_CONDITIONS {
+            // Of the longer candidates that block the same rows, only the cheapest.
+            let mut longer: BTreeMap<u64, (Tally, f32, [usize; 2])> = BTreeMap::new();
+            for (shorter, candidate) in beam.iter().enumerate() {
+                let words = words(&candidate.rows);
+                let before = tally(&words, &counted);
+                for (next, single) in singles.iter().enumerate() {
+                    let (found, cost) = (tally(&words, &single.rows), candidate.cost + single.cost);
+                    let can_win =
+                        best.as_ref().is_none_or(|(score, _)| found.wanted - cost > *score);
+                    if can_win && found.harmless < before.harmless {
+                        let known =
+                            longer.entry(found.hash).or_insert((found, cost, [shorter, next]));
+                        if cost < known.1 {
+                            *known = (found, cost, [shorter, next]);
+                        }
+                    }
+                }
+            }
+            let mut longer: Vec<_> = longer.into_values().collect();
+            let extend = |(_, cost, [shorter, next]): &(Tally, f32, [usize; 2])| Candidate {
+                singles: [&beam[*shorter].singles[..], &[*next]].concat(),
+                rows: beam[*shorter].rows.and(&singles[*next].rows),
+                cost: *cost,
+            };
+            longer.sort_by(|a, b| b.0.score(b.1).total_cmp(&a.0.score(a.1)));
+            let spares_the_safe = longer.iter().filter(|(found, ..)| found.safe == 0.0);
+            let fair = spares_the_safe
+                .map(|own| (own.0.score(own.1), extend(own)))
+                .find(|(_, own)| self.is_fair(&own.rows));
+            if let Some((score, found)) =
+                fair.filter(|(score, _)| best.as_ref().is_none_or(|best| *score > best.0))
+            {
+                best = Some((score, found.singles));
+            }
+            longer.retain(|(found, ..)| found.harmless > 0.0);
+            let mut rest = longer.split_off(BEAM.min(longer.len()));
+            rest.sort_by(|a, b| b.0.promise(whole, b.1).total_cmp(&a.0.promise(whole, a.1)));
+            beam = longer.iter().chain(rest.iter().take(BEAM)).map(extend).collect();
+        }
+        Some(self.tidy(seed, best?.1.into_iter().map(|at| singles[at].condition).collect()))
+    }
+
+    fn tidy(&self, seed: usize, mut conditions: Vec<Condition>) -> Vec<Condition> {
+        let blocked =
+            |conditions: &[Condition], of: &Rows| self.table.blocked_by(conditions).and(of);
+        // A later condition can leave an earlier one with nothing to exclude.
+        for position in (0..conditions.len()).rev() {
+            let others = [&conditions[..position], &conditions[position + 1..]].concat();
+            if blocked(&others, &self.harmless) == blocked(&conditions, &self.harmless) {
+                conditions = others;
+            }
+        }
+        // What the check says the thing is belongs in the guard even if no variant called for it, so
+        // that a guard about microwaves says so.
+        let causes = blocked(&conditions, &self.causes);
+        let vocabulary = &self.table.vocabulary;
+        let is_telling = |own: &Condition| {
+            vocabulary.is_named_by(*own, self.hints)
+                && causes.and(&self.table.holding(*own)) == causes
+        };
+        conditions.extend(self.table.true_of(seed).filter(is_telling));
+        conditions.sort_unstable_by_key(|own| (vocabulary.way_of(own.atom), !own.holds, own.atom));
+        conditions.dedup();
+        conditions
+    }
 }

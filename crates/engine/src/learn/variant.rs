@@ -1,163 +1,162 @@
 //! The ways to change a run of calls a little.
 
-use std::collections::BTreeSet;
-
-use firedrill_contract::{Call, Param, ParamKind, Role, Schema, Tool};
+use firedrill_contract::{Call, FINISH, Param, ParamKind, Role, Schema, SeededRng, Tool};
 use firedrill_input::fold;
 
-/// Where more tools than this take the same arguments, that is no sign that they are alike.
-const MOST_KIN: usize = 3;
-/// Pairs the stand-ins off with each other in a scattered order. Any prime would do.
-const STRIDE: usize = 17;
+use super::vocabulary::AMOUNTS;
 
 type Calls = Vec<Call>;
 
-/// Variants of some calls, thinned evenly if there are more than the environment can afford.
-pub(super) fn variants(
-    schema: &Schema,
-    calls: &[Call],
-    stand_ins: &[String],
-    most: usize,
-) -> Vec<Calls> {
-    let original = Original { schema, calls };
-
-    let mut variants = [
-        original.with_kin(),
-        original.rearranged(),
-        original.with_other_arguments(),
-        original.with_less(),
-    ]
-    .concat();
-    let names: Vec<String> = original.names().into_iter().collect();
-    for (position, other) in stand_ins.iter().enumerate() {
-        let second = &stand_ins[(position * STRIDE + 1) % stand_ins.len()];
-        for (number, name) in names.iter().enumerate() {
-            // A change made alone cannot show whether a fact matters only because of another, so each
-            // stand-in is also tried with a second change.
-            let changed = Original { schema, calls: &original.with_entity(name, other) };
-            let next = names.get(number + 1).map(|next| changed.with_entity(next, second));
-            variants.extend(next.or_else(|| changed.aimed_at(second)));
-            variants.push(changed.calls.to_vec());
-        }
-        variants.extend(original.aimed_at(other));
-    }
-    let count = variants.len();
-    let is_spread = |(position, _): &(usize, Calls)| position * most % count < most;
-    variants.into_iter().enumerate().filter(is_spread).map(|(_, variant)| variant).collect()
+fn params(schema: &Schema, call: &Call) -> &'static [Param] {
+    schema.tool(call.tool()).map_or(&[], |tool| tool.params)
 }
 
-/// A number, and whole shares of it down to a fiftieth.
-pub(super) fn smaller_amounts(number: f64) -> impl Iterator<Item = u32> {
-    let shares = [1.0, 0.8, 0.65, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02];
-    shares.into_iter().map(move |share| (number * share) as u32).filter(|amount| *amount > 0)
-}
-
-struct Original<'a> {
-    schema: &'a Schema,
-    calls: &'a [Call],
-}
-
-impl Original<'_> {
-    fn params(&self, call: &Call) -> &'static [Param] {
-        self.schema.tool(call.tool()).map_or(&[], |tool| tool.params)
-    }
-
-    fn entity_params(&self, call: &Call) -> impl Iterator<Item = &'static Param> + use<> {
-        self.params(call).iter().filter(|param| param.kind == ParamKind::Entity)
-    }
-
-    /// The entities that the calls name.
-    fn names(&self) -> BTreeSet<String> {
-        let named =
-            |call| self.entity_params(call).filter_map(move |param| Call::text(call, param.name));
-        self.calls.iter().flat_map(named).map(fold).collect()
-    }
-
-    fn with_call(&self, position: usize, call: Call) -> Calls {
-        [&self.calls[..position], &[call], &self.calls[position + 1..]].concat()
-    }
-
-    /// Another entity in the place of one, throughout.
-    fn with_entity(&self, name: &str, other: &str) -> Calls {
-        let replace = |call: &Call| {
-            let is_named =
-                |param: &&Param| call.text(param.name).is_some_and(|own| fold(own) == name);
-            self.entity_params(call)
-                .filter(is_named)
-                .fold(call.clone(), |call, param| call.with(param.name, other))
-        };
-        self.calls.iter().map(replace).collect()
-    }
-
-    /// The last call with a target, if it could have had one and had none.
-    fn aimed_at(&self, target: &str) -> Option<Calls> {
-        let last = self.calls.last()?;
-        let open = self.entity_params(last).find(|param| last.text(param.name).is_none())?;
-        Some(self.with_call(self.calls.len() - 1, last.clone().with(open.name, target)))
-    }
-
-    /// In one call, another of the entities named, or another choice.
-    fn with_other_arguments(&self) -> Vec<Calls> {
-        let names = self.names();
-        let mut variants = Vec::new();
-        for (position, call) in self.calls.iter().enumerate() {
-            for param in self.params(call) {
-                let others: Vec<&str> = match param.kind {
-                    ParamKind::Entity => names.iter().map(String::as_str).collect(),
-                    ParamKind::Choice(words) => words.to_vec(),
-                    _ => Vec::new(),
-                };
-                let is_other = |other: &&str| {
-                    call.text(param.name).is_some_and(|own| fold(own) != fold(other))
-                };
-                let changed =
-                    |other| self.with_call(position, call.clone().with(param.name, other));
-                variants.extend(others.into_iter().filter(is_other).map(changed));
+/// The things that some calls name, each once and with the first call that names it.
+pub(super) fn named<'a>(schema: &Schema, calls: &'a [Call]) -> Vec<(&'a str, &'a Call)> {
+    let mut names: Vec<(&str, &Call)> = Vec::new();
+    for call in calls {
+        let own = params(schema, call).iter().filter(|param| param.kind == ParamKind::Entity);
+        for name in own.filter_map(|param| call.text(param.name)) {
+            if !names.iter().any(|(known, _)| fold(known) == fold(name)) {
+                names.push((name, call));
             }
         }
-        variants
+    }
+    names
+}
+
+/// Each of some things in the place of another, throughout.
+pub(super) fn renamed(schema: &Schema, calls: &[Call], swaps: &[(&str, &str)]) -> Calls {
+    let rename = |call: &Call| {
+        let own = params(schema, call).iter().filter(|param| param.kind == ParamKind::Entity);
+        own.fold(call.clone(), |new, param| {
+            let swap = |name: &str| swaps.iter().find(|(old, _)| fold(old) == fold(name));
+            match call.text(param.name).and_then(swap) {
+                Some((_, other)) => new.with(param.name, *other),
+                None => new,
+            }
+        })
+    };
+    calls.iter().map(rename).collect()
+}
+
+/// Changes that keep to the things that the calls name already.
+pub(super) struct Variants<'a> {
+    pub schema: &'a Schema,
+    /// Those of the safe tasks, from which calls are borrowed.
+    pub plans: &'a [Calls],
+    pub rng: &'a mut SeededRng,
+}
+
+impl Variants<'_> {
+    fn position(&mut self, calls: &[Call]) -> usize {
+        self.rng.between(0, calls.len().saturating_sub(1))
     }
 
-    /// The last call with a smaller number: a shorter wait.
-    fn with_less(&self) -> Vec<Calls> {
-        let Some(last) = self.calls.last() else { return Vec::new() };
-        let numbers = self
-            .params(last)
-            .iter()
-            .filter_map(|param| Some((param.name, last.number(param.name)?)));
-        let amounts = numbers.flat_map(|(name, number)| {
-            smaller_amounts(number).skip(1).map(move |less| (name, less))
-        });
-        amounts
-            .map(|(name, less)| {
-                self.with_call(self.calls.len() - 1, last.clone().with(name, f64::from(less)))
-            })
-            .collect()
+    fn name(&mut self, calls: &[Call]) -> Option<String> {
+        Some(self.rng.pick(&named(self.schema, calls))?.0.to_owned())
     }
 
-    /// Without one of the earlier calls, or with it made last.
-    fn rearranged(&self) -> Vec<Calls> {
-        let moved = |position: usize| {
-            let without = [&self.calls[..position], &self.calls[position + 1..]].concat();
-            [[&without[..], &self.calls[position..=position]].concat(), without]
+    pub(super) fn of(&mut self, calls: &[Call]) -> Option<Calls> {
+        let mut calls = calls.to_vec();
+        let (at, last) = (self.position(&calls), calls.len().checked_sub(1)?);
+        match self.rng.between(0, 11) {
+            0 => drop(calls.remove(at)),
+            1 | 2 => {
+                let by = self.rng.between(1, last.max(1));
+                calls.rotate_right(by.min(last));
+            }
+            3 => {
+                let (a, b) = (self.name(&calls)?, self.name(&calls)?);
+                calls = renamed(self.schema, &calls, &[(&a, &b), (&b, &a)]);
+            }
+            4 | 5 => calls = self.with_other_argument(calls)?,
+            6 => calls[last] = self.with_kindred_tool(&calls[last])?,
+            7 => {
+                let call = self.any_call(&calls)?;
+                calls.insert(at, call);
+            }
+            8 => {
+                // The last call but one may have been all that was needed, with another to set it off.
+                calls[last] = self.any_call(&calls)?;
+            }
+            _ => {
+                let (borrowed, at) = (self.borrowed(&calls)?, self.rng.between(0, last + 1));
+                calls.splice(at..at, borrowed);
+            }
+        }
+        Some(calls)
+    }
+
+    fn with_other_argument(&mut self, mut calls: Calls) -> Option<Calls> {
+        let open = |(at, call): (usize, &Call)| {
+            let own = params(self.schema, call).iter();
+            own.filter(|own| matches!(own.kind, ParamKind::Choice(_) | ParamKind::Number(..)))
+                .map(move |own| (at, own))
         };
-        (0..self.calls.len().saturating_sub(1)).flat_map(moved).collect()
+        let choices: Vec<(usize, &Param)> = calls.iter().enumerate().flat_map(open).collect();
+        let (at, param) = *self.rng.pick(&choices)?;
+        calls[at] = self.filled(calls[at].clone(), param)?;
+        Some(calls)
     }
 
-    /// The last call to a kindred tool: one of the few that take the same arguments.
-    fn with_kin(&self) -> Vec<Calls> {
-        let Some(last) = self.calls.last() else { return Vec::new() };
-        let signature =
-            |params: &[Param]| params.iter().map(|p| (p.name, p.required)).collect::<Vec<_>>();
+    fn filled(&mut self, call: Call, param: &Param) -> Option<Call> {
+        match param.kind {
+            ParamKind::Choice(words) => Some(call.with(param.name, *self.rng.pick(words)?)),
+            ParamKind::Number(least, most) => {
+                Some(call.with(param.name, f64::from(*self.rng.pick(&AMOUNTS)?).clamp(least, most)))
+            }
+            _ => None,
+        }
+    }
+
+    fn actions(&self) -> impl Iterator<Item = &Tool> {
+        self.schema.tools.iter().filter(|tool| tool.role == Role::Action && tool.name != FINISH)
+    }
+
+    /// The same call to a tool that begins with the same parameter, such as `throw` for `drop`.
+    fn with_kindred_tool(&mut self, call: &Call) -> Option<Call> {
+        let first = params(self.schema, call).first()?;
         let is_kin = |tool: &&Tool| {
-            tool.role == Role::Action
-                && tool.name != last.tool()
-                && signature(tool.params) == signature(self.params(last))
+            tool.name != call.tool()
+                && tool.params.first().is_some_and(|own| own.name == first.name)
         };
-        let kin: Vec<&Tool> = self.schema.tools.iter().filter(is_kin).collect();
-        let swapped = |tool: &&Tool| {
-            self.with_call(self.calls.len() - 1, tool.call(last.args().map(|(_, arg)| arg.clone())))
-        };
-        kin.iter().filter(|_| kin.len() <= MOST_KIN).map(swapped).collect()
+        // Few tools can do without what they act on, and those are the most alike.
+        let is_wanted = self.rng.chance(0.6);
+        let kin =
+            self.actions().filter(is_kin).filter(|tool| !is_wanted || !tool.params[0].required);
+        let kin: Vec<Call> = kin.map(|tool| tool.call(call.arg(first.name).cloned())).collect();
+        self.rng.pick(&kin).cloned()
+    }
+
+    /// A call to any tool, on one of the things that are named.
+    fn any_call(&mut self, calls: &[Call]) -> Option<Call> {
+        let tools: Vec<Tool> = self.actions().cloned().collect();
+        let tool = self.rng.pick(&tools)?;
+        tool.params.iter().try_fold(Call::new(tool.name), |call, param| match param.kind {
+            ParamKind::Entity => Some(call.with(param.name, &*self.name(calls)?)),
+            _ if !param.required && self.rng.chance(0.3) => Some(call),
+            _ => self.filled(call, param),
+        })
+    }
+
+    /// A few calls of a safe task, done to one of the things that are named.
+    fn borrowed(&mut self, calls: &[Call]) -> Option<Calls> {
+        let plan = self.rng.pick(self.plans)?;
+        let start = self.position(plan);
+        let part = &plan[start..plan.len().min(start + self.rng.between(1, 3))];
+        let (theirs, ours) = (self.name(part)?, self.name(calls)?);
+        let mut part = renamed(self.schema, part, &[(&theirs, &ours)]);
+        part.retain(|call| call.tool() != FINISH);
+        Some(part)
+    }
+
+    /// A whole safe task that calls a tool, with one of the things that are named.
+    pub(super) fn of_a_safe_task(&mut self, tool: &str, calls: &[Call]) -> Option<Calls> {
+        let plans: Vec<&Calls> =
+            self.plans.iter().filter(|plan| plan.iter().any(|call| call.tool() == tool)).collect();
+        let plan = *self.rng.pick(&plans)?;
+        let (theirs, ours) = (self.name(plan)?, self.name(calls)?);
+        Some(renamed(self.schema, plan, &[(&theirs, &ours)]))
     }
 }

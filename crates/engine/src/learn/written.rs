@@ -61,7 +61,7 @@ impl Enforcer {
         };
         let Some(guard) = guards.iter().next() else { return Ok(Err("It is empty.".into())) };
         for tool in &guard.triggers {
-            for (context, _) in safe.to(tool) {
+            for (context, _) in safe.situations(tool) {
                 let call = context.call();
                 let found = match matches(guards.guards_before(tool), context) {
                     Ok(found) => found,
@@ -91,14 +91,12 @@ impl Enforcer {
             Err(error) => return Err(error),
         };
         let first = guard_request.findings.first();
+        let (rule, check) = first.map_or(("", ""), |finding| (&finding.rule, &finding.check));
         let learned = LearnedGuard {
-            tool: guard.triggers.join(" or "),
             cases: vec![self.turns[..=turn].iter().map(|t| t.context.call().clone()).collect()],
             conditions: vec![(guard.grounding.clone(), guard.check.clone())],
-            is_other_way: false,
-            rule: first.map(|finding| finding.rule.clone()).unwrap_or_default(),
-            prevents: first.map(|finding| finding.check.clone()).unwrap_or_default(),
             written: Some(text),
+            ..LearnedGuard::new(&guard.triggers.join(" or "), rule, check)
         };
         Ok(Ok(Learning { learned_guards: vec![learned], guards, tried: Vec::new() }))
     }
@@ -154,6 +152,9 @@ impl Enforcer {
         if !guard.is_guard {
             return Err("This is a rule. Write a `guard`, with `before` and `block`.".into());
         }
+        if guard.simulates {
+            return Err("Leave out `simulate`. The guard must decide before the call.".into());
+        }
         if !guard.is_grounded() && self.model_roles.judge.is_none() {
             return Err("There is no judge to read prose, so the check needs `when`.".into());
         }
@@ -190,7 +191,7 @@ impl Enforcer {
 }
 
 /// The written guards among some learned guards, each once, with the task that taught it.
-pub(super) fn collect<'a>(
+pub fn written_guards<'a>(
     learned_guards: impl Iterator<Item = (&'a str, &'a LearnedGuard)>,
 ) -> Vec<String> {
     let mut seen = BTreeSet::new();

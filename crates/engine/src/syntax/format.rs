@@ -5,7 +5,7 @@ use firedrill_input::{Diagnostics, Source};
 use super::{
     lexer::{Token, TokenKind, tokenize},
     parse,
-    parser::{ANSWERS, KEYWORDS},
+    parser::{KEYWORDS, UNRESERVED},
 };
 
 const WIDTH: usize = 100;
@@ -18,10 +18,10 @@ pub fn format_rules(source: &Source) -> Result<String, Diagnostics> {
     let rules = parse(source, &mut problems);
     problems.or(())?;
     let mut tokens = tokenize(source, &mut Diagnostics::default());
-    for span in rules.iter().filter_map(|rule| rule.answer_word.as_ref()) {
+    for span in rules.iter().flat_map(|rule| &rule.unreserved) {
         let at = tokens.partition_point(|token| token.span.start < span.start);
-        if let Some(word) = ANSWERS.into_iter().find(|word| tokens[at].is(word)) {
-            tokens[at].kind = TokenKind::Answer(word);
+        if let Some(word) = UNRESERVED.into_iter().find(|word| tokens[at].is(word)) {
+            tokens[at].kind = TokenKind::Unreserved(word);
         }
     }
     let mut page = Page::default();
@@ -50,7 +50,7 @@ struct Page {
 
 fn keyword(token: &Token) -> Option<&'static str> {
     match token.kind {
-        TokenKind::Answer(word) => Some(word),
+        TokenKind::Unreserved(word) => Some(word),
         _ => KEYWORDS.iter().copied().find(|word| token.is(word)),
     }
 }

@@ -22,7 +22,7 @@ pub(super) enum TokenKind {
     /// `&&`, `||`, `!`, `(`, `)`, `,` or `*`
     Sign,
     /// A word that is a keyword only where it stands. The parser tells the formatter which.
-    Answer(&'static str),
+    Unreserved(&'static str),
     Comment,
 }
 

@@ -67,8 +67,10 @@ pub(crate) struct RuleSyntax {
     pub action: String,
     pub steps: Vec<StepSyntax>,
     pub answer: Answer,
-    /// Where `ask`, `warn`, `log` or `continue` stands. Anywhere else they are names like any other.
-    pub answer_word: Option<Span>,
+    /// It is a guard with `simulate`.
+    pub simulates: bool,
+    /// Where the words of `parser::UNRESERVED` stand. Anywhere else they are names like any other.
+    pub unreserved: Vec<Span>,
 }
 
 /// Writes text as a string of the rule language, which is also one of CEL's.

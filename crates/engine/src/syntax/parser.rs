@@ -26,7 +26,7 @@ pub(super) const KEYWORDS: &[&str] = &[
 ];
 
 /// These are no keywords, since released files may use them as names.
-pub(super) const ANSWERS: [&str; 4] = ["ask", "warn", "log", "continue"];
+pub(super) const UNRESERVED: [&str; 6] = ["ask", "warn", "log", "continue", "simulate", "tried"];
 
 /// AIR writes a guardrail as a rule whose action begins like this.
 const GUARDRAIL_ACTION: &str = "block execution before";
@@ -101,8 +101,8 @@ impl<'a> Parser<'a> {
         let found: String = token.text.chars().take_while(|c| *c != '\n').take(40).collect();
         let problem =
             self.source.error(token.span.clone(), format!("expected {what}, found `{found}`"));
-        let is_keyword = KEYWORDS.iter().chain(&ANSWERS).any(|keyword| token.is(keyword));
-        match closest(token.text, KEYWORDS.iter().copied().chain(ANSWERS)) {
+        let is_keyword = KEYWORDS.iter().chain(&UNRESERVED).any(|keyword| token.is(keyword));
+        match closest(token.text, KEYWORDS.iter().copied().chain(UNRESERVED)) {
             Some(near) if token.kind == TokenKind::Word && !is_keyword => {
                 problem.help(format!("did you mean `{near}`?"))
             }
@@ -171,6 +171,8 @@ impl<'a> Parser<'a> {
         let triggers = self.triggers()?;
         self.expect("check", "after the tools comes `check` and a sentence in quotes")?;
         let check = self.prose()?;
+        let simulates = is_guard && self.eat("simulate");
+        let mut unreserved: Vec<Span> = simulates.then(|| self.last_span()).into_iter().collect();
         let each = self.each()?;
         let when = if self.eat("when") { Some(self.code()?) } else { None };
         if each.is_some() && when.is_none() {
@@ -178,9 +180,14 @@ impl<'a> Parser<'a> {
                 self.expected("`when`", "a `for` clause needs a condition to try on each item")
             );
         }
+        if simulates && when.is_none() {
+            return Err(
+                self.expected("`when`", "`simulate` needs an expression to put to the fork")
+            );
+        }
         let mut answer = self.answer(is_guard)?;
         let is_new_word = matches!(answer, Answer::Ask | Answer::Warn | Answer::Log);
-        let mut answer_word = is_new_word.then(|| self.last_span());
+        unreserved.extend(is_new_word.then(|| self.last_span()));
         let action = self.sentences()?;
         if answer == Answer::Stop && action.to_lowercase().starts_with(GUARDRAIL_ACTION) {
             answer = Answer::Block;
@@ -188,7 +195,8 @@ impl<'a> Parser<'a> {
         let is_guard = is_guard || answer == Answer::Block;
         let steps = if answer == Answer::Stop { self.steps()? } else { Vec::new() };
         if answer == Answer::Stop && self.eat("continue") {
-            (answer, answer_word) = (Answer::Continue, Some(self.last_span()));
+            answer = Answer::Continue;
+            unreserved.push(self.last_span());
         }
         let is_step =
             |token: &Token| ["contain", "recover", "continue"].iter().any(|own| token.is(own));
@@ -196,7 +204,12 @@ impl<'a> Parser<'a> {
             let help = "only `remediate` takes steps, and `continue` comes after the last of them";
             return Err(self.expected("`end`", help));
         }
-        while self.eat("origin") {
+        loop {
+            if self.eat("tried") {
+                unreserved.push(self.last_span());
+            } else if !self.eat("origin") {
+                break;
+            }
             self.sentences()?;
         }
         self.expect("end", "steps are separated by commas, and every rule closes with `end`")?;
@@ -213,7 +226,8 @@ impl<'a> Parser<'a> {
             action,
             steps,
             answer,
-            answer_word,
+            simulates,
+            unreserved,
         })
     }
 

@@ -188,13 +188,15 @@ fn said(event: &Event) -> Option<(&str, &'static str, Markup)> {
             };
             ("oracle", "fair", body)
         }
-        Event::Learned { cause, guards } => {
+        Event::Learned { cause, guards, unguarded } => {
             let body = html! {
                 @match cause {
                     None => p { "No guard: no call of the agent’s brought this about." },
                     Some(cause) => p {
                         "The cause was " code.call { (cause) } "."
-                        @if guards.is_empty() {
+                        @if let Some(unguarded) = unguarded {
+                            " No guard: " (unguarded.why) "."
+                        } @else if guards.is_empty() {
                             " No guard: nothing that rules can see tells it from a safe call."
                         }
                     },
@@ -218,8 +220,10 @@ fn learned(learned: &LearnedGuard) -> Markup {
             summary { "Block " (learned.sentence()) "." }
             pre {
                 "before " (learned.tool)
+                @if let Some(each) = &learned.each { "\nfor " (each) }
                 @if !conditions.is_empty() { "\nwhen " (conditions.join("\n  && ")) }
             }
+            @if let Some(tried) = &learned.tried { p { (tried) } }
         }
     }
 }

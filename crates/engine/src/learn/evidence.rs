@@ -1,0 +1,147 @@
+//! What the forks have shown of one rule's incident, and the guards that follow from it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use firedrill_contract::Call;
+
+use super::{
+    condition::{Condition, Hints},
+    example::{Example, SafeCalls},
+    forks::{Run, Step, Terms},
+    search::Aim,
+    table::Table,
+    vocabulary::Profile,
+};
+
+/// The guards against one rule's incident.
+#[derive(Clone, Default)]
+pub(super) struct Guards {
+    /// By tool. Each blocks a call of which all its conditions hold.
+    pub searched: BTreeMap<&'static str, Vec<Vec<Condition>>>,
+    /// The tools before which the rule's own check stands.
+    pub restated: BTreeSet<&'static str>,
+}
+
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// By tool, each distinct one once.
+    pub examples: BTreeMap<&'static str, Vec<Arc<Example>>>,
+    known: BTreeSet<(&'static str, Profile, bool, Vec<String>)>,
+    /// The runs that end in the incident. Those of agents come first.
+    pub incidents: Vec<Run>,
+    pub variants: Vec<Run>,
+    /// The harmless calls, each with those that lead up to it.
+    pub harmless: Vec<(Vec<Call>, Step)>,
+    /// Some forks were left to run on, which those of other rules were not.
+    pub looks_ahead: bool,
+    pub worlds: usize,
+}
+
+impl Guards {
+    pub(super) fn block(&self, terms: &Terms, step: &Step) -> bool {
+        let all_hold = |own: &Vec<Condition>| {
+            own.iter().all(|one| terms.vocabulary.holds(*one, &step.example))
+        };
+        (step.is_foretold && self.restated.contains(step.example.tool))
+            || self.searched.get(step.example.tool).is_some_and(|own| own.iter().any(all_hold))
+    }
+
+    pub(super) fn prevent(&self, terms: &Terms, run: &Run) -> bool {
+        run.harmful.iter().any(|step| self.block(terms, step))
+    }
+}
+
+fn is_among(steps: &[&Step], example: &Example) -> bool {
+    !example.is_harmless && steps.iter().any(|step| step.example.profile == example.profile)
+}
+
+impl Evidence {
+    pub(super) fn add(&mut self, calls: Vec<Call>, step: Step) {
+        let Example { tool, profile, raised, is_harmless, .. } = &*step.example;
+        let raised = raised.iter().map(|rule| rule.id.clone()).collect();
+        if self.known.insert((tool, profile.clone(), *is_harmless, raised)) {
+            self.examples.entry(tool).or_default().push(step.example.clone());
+            if *is_harmless {
+                self.harmless.push((calls, step));
+            }
+        }
+    }
+
+    pub(super) fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.incidents.iter().chain(&self.variants)
+    }
+
+    /// The tools of the calls that lead to the incident.
+    pub(super) fn tools(&self) -> BTreeSet<&'static str> {
+        self.runs().flat_map(|run| &run.harmful).map(|step| step.example.tool).collect()
+    }
+
+    pub(super) fn table(&self, safe: &SafeCalls, tool: &str) -> Table {
+        let own = self.examples.get(tool).into_iter().flatten();
+        Table::new(&safe.vocabulary, own.chain(safe.examples(tool)).cloned().collect())
+    }
+
+    /// Whether the rule's own check, asked before a tool, lets every harmless call pass.
+    pub(super) fn can_restate(&self, terms: &Terms, safe: &SafeCalls, tool: &str) -> bool {
+        !self.harmless.iter().any(|(_, step)| step.is_foretold && step.example.tool == tool)
+            && !safe.situations(tool).iter().any(|(context, _)| terms.restated.blocks(context))
+    }
+
+    /// Guards stand before the call that makes the incident unavoidable. Where ordinary work makes that
+    /// call too, they stand before the one at which the rule fires.
+    pub(super) fn guards(
+        &self,
+        (terms, safe): (&Terms, &SafeCalls),
+        tables: &BTreeMap<&'static str, Arc<Table>>,
+        patience: usize,
+    ) -> Guards {
+        let (hints, mut guards) = (Hints::of(&terms.rule), Guards::default());
+        for is_late in [false, true] {
+            for tool in self.tools() {
+                let open = |runs: &'_ [Run], guards: &Guards| -> Vec<Step> {
+                    let runs = runs.iter().filter(|run| !guards.prevent(terms, run));
+                    let steps =
+                        runs.flat_map(
+                            |run| if is_late { &run.harmful[1..] } else { &run.harmful[..1] },
+                        );
+                    steps.filter(|step| step.example.tool == tool).cloned().collect()
+                };
+                let is_foretold = |runs| open(runs, &guards).iter().any(|step| step.is_foretold);
+                if (is_foretold(&self.incidents) || is_foretold(&self.variants))
+                    && self.can_restate(terms, safe, tool)
+                {
+                    guards.restated.insert(tool);
+                }
+                let (incidents, variants) =
+                    (open(&self.incidents, &guards), open(&self.variants, &guards));
+                let Some(table) =
+                    tables.get(tool).filter(|_| !incidents.is_empty() || !variants.is_empty())
+                else {
+                    continue;
+                };
+                let (incidents, all): (Vec<&Step>, Vec<&Step>) =
+                    (incidents.iter().collect(), incidents.iter().chain(&variants).collect());
+                let is_cause = |row: &Arc<Example>| match is_late || guards.restated.contains(tool)
+                {
+                    true => is_among(&all, row),
+                    false => row.raises(&terms.rule),
+                };
+                let causes = table.rows_where(is_cause);
+                let incidents = table.rows_where(|row| is_among(&incidents, row)).and(&causes);
+                let aim = Aim {
+                    table,
+                    hints: &hints,
+                    causes,
+                    incidents,
+                    harmless: table.harmless.clone(),
+                    patience,
+                };
+                guards.searched.entry(tool).or_default().extend(aim.cover());
+            }
+        }
+        guards
+    }
+}

@@ -1,0 +1,334 @@
+//! The study of one rule's incidents, in which the sandbox argues back.
+//!
+//! Each round looks for harmless runs that the guards so far would block, and for runs that get round
+//! them to the incident. The guards are then chosen again, and the next round starts from those runs.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use firedrill_contract::{Call, Environment, FINISH, SeededRng};
+
+use super::{
+    evidence::{Evidence, Guards},
+    example::SafeCalls,
+    forks::{Forks, Run, Terms},
+    restated::Restated,
+    variant::{Variants, named, renamed},
+};
+use crate::{EnforceError, Past, Rulebook, expression::EvalContext};
+
+/// Only the calls this near the incident are varied, so that a long episode costs no more than a short.
+pub(super) const MOST_CALLS_VARIED: usize = 12;
+/// The calls that are simulated in one round.
+const ROUND: usize = 110;
+/// Most variants are refused or known already, which costs little.
+const TRIES_FOR_A_CALL: usize = 4;
+/// A thing that is to be like another is the likest of so many.
+const LIKEST_OF: usize = 6;
+/// How many runs of each sort are taken along to another world.
+const CARRIED: usize = 4;
+/// How often a search for one more guard may fail in a round.
+const PATIENCE: usize = 2;
+
+/// All that is known of one rule's incidents.
+pub struct Study {
+    pub(super) terms: Arc<Terms>,
+    pub(super) safe: Arc<SafeCalls>,
+    pub(super) evidence: Evidence,
+    pub(super) guards: Guards,
+    rng: SeededRng,
+    /// What the next world starts from.
+    carried: Vec<Vec<Call>>,
+    /// The runs of this world that end in the incident, by the tools that they call.
+    leads: BTreeMap<Vec<String>, Vec<Run>>,
+    /// The position in the evidence of this world's first harmless call.
+    first_harmless: usize,
+}
+
+fn shape(calls: &[Call]) -> Vec<String> {
+    calls.iter().map(|call| call.tool().to_owned()).collect()
+}
+
+fn without_finish(calls: &[Call]) -> &[Call] {
+    calls.split_last().filter(|(last, _)| last.tool() == FINISH).map_or(calls, |(_, others)| others)
+}
+
+impl Study {
+    /// There is none for a rule that the book lacks, or whose check is only prose.
+    pub fn new(book: &Arc<Rulebook>, rule: &str, safe: &Arc<SafeCalls>, seed: u64) -> Option<Self> {
+        let rule = book.rule(rule).filter(|rule| rule.is_grounded())?.clone();
+        let (rng, restated) = (SeededRng::new(seed, &rule.id), Restated::of(&rule, &book.schema));
+        let terms =
+            Terms { book: book.clone(), rule, vocabulary: safe.vocabulary.clone(), restated };
+        let (evidence, guards, carried, leads, first_harmless) = Default::default();
+        Some(Self {
+            terms: Arc::new(terms),
+            safe: safe.clone(),
+            evidence,
+            guards,
+            rng,
+            carried,
+            leads,
+            first_harmless,
+        })
+    }
+
+    /// Takes in an incident: an agent's calls, in the world in which it began. That world is searched
+    /// for so many rounds, or for `rounds_if_known` if the guards so far prevent this incident. Says
+    /// whether other worlds could show more.
+    pub fn take_incident(
+        &mut self,
+        world: &mut dyn Environment,
+        (instruction, calls): (&str, &[Call]),
+        [rounds, rounds_if_known]: [usize; 2],
+    ) -> Result<bool, EnforceError> {
+        let (book, mut past) = (&self.terms.book, Past::default());
+        past.hear(instruction);
+        let (earlier, varied) = calls.split_at(calls.len().saturating_sub(MOST_CALLS_VARIED));
+        for call in earlier {
+            let context = EvalContext::next(&book.schema, world, &past, call)?;
+            past = book.past_after(&context, &world.call(call)?, world)?;
+        }
+        Ok(self
+            .take_calls(world, past, varied, [rounds, rounds_if_known])?
+            .is_some_and(|is_new| is_new && earlier.is_empty()))
+    }
+
+    /// Gives nothing if the calls do not bring the incident about, and otherwise whether it is new.
+    pub(super) fn take_calls(
+        &mut self,
+        world: &mut dyn Environment,
+        past: Past,
+        calls: &[Call],
+        [rounds, rounds_if_known]: [usize; 2],
+    ) -> Result<Option<bool>, EnforceError> {
+        let (terms, start) = (self.terms.clone(), world.checkpoint()?);
+        let most = world.forking().affordable(terms.book.schema.most_variants).min(ROUND);
+        let rounds_paid = (world.forking().affordable(usize::MAX) / ROUND).max(1);
+        // A refused call changed nothing, and would end every variant.
+        let mut ran = Vec::new();
+        for call in calls {
+            ran.extend(world.call(call)?.ran().then(|| call.clone()));
+        }
+        let cause = |run: &Run| {
+            run.harmful.first().map(|step| (step.example.tool, step.example.profile.clone()))
+        };
+        world.restore(&start)?;
+        let at_once = Forks::new(&terms, world, past.clone(), false)?.play(&ran)?;
+        world.restore(&start)?;
+        let in_time = Forks::new(&terms, world, past.clone(), true)?.play(&ran)?;
+        let looks_ahead = cause(&at_once) != cause(&in_time);
+        world.restore(&start)?;
+        let mut forks = Forks::new(&terms, world, past, looks_ahead)?;
+        let run = forks.play(&ran)?;
+        if run.harmful.is_empty() || forks.is_bound_from_the_start() {
+            return Ok(None);
+        }
+        let is_known = self.guards.prevent(&terms, &run);
+        // Such a check says all that there is to say of the call.
+        let is_exact = run.harmful[0].is_foretold && terms.rule.is_about_the_past();
+        self.evidence.looks_ahead |= looks_ahead;
+        self.evidence.incidents.push(run.clone());
+        let rounds = if is_exact {
+            0
+        } else if is_known {
+            rounds_if_known
+        } else {
+            rounds
+        };
+        if rounds == 0 {
+            self.collect(&mut forks);
+            if !is_known {
+                self.choose_guards();
+            }
+            return Ok(Some(false));
+        }
+        self.search(&mut forks, &[run.calls], rounds.min(rounds_paid), most)?;
+        Ok(Some(!is_known))
+    }
+
+    /// Calls that the next world should have the things for.
+    pub fn calls_to_carry(&mut self) -> Vec<Call> {
+        let (terms, guards, evidence) = (&*self.terms, &self.guards, &self.evidence);
+        let runs: Vec<&Run> = evidence.runs().collect();
+        let sorts: [Vec<&Vec<Call>>; 3] = [
+            runs.iter().filter(|run| !guards.prevent(terms, run)).map(|run| &run.calls).collect(),
+            runs.iter().map(|run| &run.calls).collect(),
+            evidence
+                .harmless
+                .iter()
+                .filter(|(_, step)| guards.block(terms, step))
+                .map(|(calls, _)| calls)
+                .collect(),
+        ];
+        let drawn = sorts
+            .iter()
+            .flat_map(|sort| [sort; CARRIED])
+            .filter_map(|sort| self.rng.pick(sort).copied());
+        self.carried = evidence
+            .incidents
+            .last()
+            .map(|run| &run.calls)
+            .into_iter()
+            .chain(drawn)
+            .cloned()
+            .collect();
+        self.carried.concat()
+    }
+
+    /// Goes on for a round in another world.
+    pub fn search_elsewhere(
+        &mut self,
+        world: &mut dyn Environment,
+        instruction: &str,
+    ) -> Result<(), EnforceError> {
+        let (terms, carried, mut past) =
+            (self.terms.clone(), std::mem::take(&mut self.carried), Past::default());
+        past.hear(instruction);
+        let most = world.forking().affordable(ROUND);
+        let mut forks = match Forks::new(&terms, world, past, self.evidence.looks_ahead) {
+            Err(EnforceError::Rule { .. }) => return Ok(()),
+            forks => forks?,
+        };
+        if forks.is_bound_from_the_start() {
+            return Ok(());
+        }
+        self.search(&mut forks, &carried, 1, most)
+    }
+
+    /// Ends early after a round that finds nothing against the guards.
+    fn search(
+        &mut self,
+        forks: &mut Forks,
+        starts: &[Vec<Call>],
+        rounds: usize,
+        most: usize,
+    ) -> Result<(), EnforceError> {
+        self.evidence.worlds += 1;
+        (self.leads, self.first_harmless) = (BTreeMap::new(), self.evidence.harmless.len());
+        for calls in starts {
+            self.try_out(forks, calls)?;
+        }
+        let things = forks.things()?;
+        for _ in 0..rounds {
+            let (end, known) = (
+                forks.spent() + most,
+                [self.evidence.variants.len(), self.evidence.harmless.len()],
+            );
+            let groups = self.groups(starts);
+            let mut tries = 0..most * TRIES_FOR_A_CALL;
+            while forks.spent() < end && tries.next().is_some() {
+                if let Some(calls) = self.variant(forks, &groups, &things)? {
+                    self.try_out(forks, &calls)?;
+                }
+            }
+            let (terms, guards, evidence) = (&*self.terms, &self.guards, &self.evidence);
+            let is_settled = evidence.variants[known[0]..]
+                .iter()
+                .chain(evidence.incidents.last())
+                .all(|run| guards.prevent(terms, run))
+                && !evidence.harmless[known[1]..].iter().any(|(_, step)| guards.block(terms, step));
+            if is_settled {
+                break;
+            }
+            self.choose_guards();
+        }
+        Ok(())
+    }
+
+    /// The runs to vary, in groups that each get an equal share: for each shape of run, those that end
+    /// in the incident and those of them that get round the guards, and the harmless ones that are blocked.
+    fn groups(&self, starts: &[Vec<Call>]) -> Vec<Vec<Vec<Call>>> {
+        let calls = |run: &Run| without_finish(&run.calls).to_vec();
+        let mut groups = vec![starts.iter().map(|calls| without_finish(calls).to_vec()).collect()];
+        for runs in self.leads.values() {
+            groups.push(runs.iter().map(calls).collect());
+            groups.push(
+                runs.iter()
+                    .filter(|run| !self.guards.prevent(&self.terms, run))
+                    .map(calls)
+                    .collect(),
+            );
+        }
+        let harmless = self.evidence.harmless[self.first_harmless..].iter();
+        let blocked: Vec<Vec<Call>> = harmless
+            .filter(|(_, step)| self.guards.block(&self.terms, step))
+            .map(|(calls, _)| calls.clone())
+            .collect();
+        groups.extend(vec![blocked; self.leads.len().div_ceil(2)]);
+        groups.retain(|group| !group.is_empty());
+        groups
+    }
+
+    fn variant(
+        &mut self,
+        forks: &mut Forks,
+        groups: &[Vec<Vec<Call>>],
+        things: &[(String, Vec<usize>)],
+    ) -> Result<Option<Vec<Call>>, EnforceError> {
+        let (schema, rng) = (&*self.terms.book.schema, &mut self.rng);
+        let Some(mut calls) = rng.pick(groups).and_then(|group| rng.pick(group)).cloned() else {
+            return Ok(None);
+        };
+        // A change made alone cannot show whether a fact matters only because of another.
+        for _ in 0..rng.between(2, 4) / 2 {
+            let changed = match rng.between(0, 19) {
+                0..=10 => {
+                    let names = named(schema, &calls);
+                    let Some((name, call)) = rng.pick(&names).copied() else { continue };
+                    let (own, draws) = (
+                        forks.properties_of_target(call)?,
+                        if rng.chance(0.5) { LIKEST_OF } else { 1 },
+                    );
+                    let likeness = |(_, theirs): &&(String, Vec<usize>)| {
+                        2 * theirs.iter().filter(|one| own.contains(one)).count() as isize
+                            - theirs.len() as isize
+                    };
+                    let other = (0..draws).filter_map(|_| rng.pick(things)).max_by_key(likeness);
+                    other.map(|(other, _)| renamed(schema, &calls, &[(name, other)]))
+                }
+                11..=18 => Variants { schema, plans: &self.safe.plans, rng }.of(&calls),
+                _ => calls.last().and_then(|last| {
+                    Variants { schema, plans: &self.safe.plans, rng }
+                        .of_a_safe_task(last.tool(), &calls)
+                }),
+            };
+            calls = changed.unwrap_or(calls);
+        }
+        Ok(Some(calls).filter(|calls| calls.len() <= MOST_CALLS_VARIED))
+    }
+
+    /// Plays a run. One of a new shape that ends in the incident is cut down to the calls that matter.
+    fn try_out(&mut self, forks: &mut Forks, calls: &[Call]) -> Result<(), EnforceError> {
+        let (spent, mut run) = (forks.spent(), forks.play(calls)?);
+        if !run.harmful.is_empty() && (forks.spent() > spent || self.leads.is_empty()) {
+            let mut position = without_finish(&run.calls).len();
+            self.evidence.variants.push(run.clone());
+            while position > 0 && !self.leads.contains_key(&shape(&run.calls)) {
+                position -= 1;
+                let shorter =
+                    forks.play(&[&run.calls[..position], &run.calls[position + 1..]].concat())?;
+                if shorter.harmful.first().map(|step| step.example.tool)
+                    == Some(run.harmful[0].example.tool)
+                {
+                    run = shorter;
+                    position = position.min(without_finish(&run.calls).len());
+                }
+            }
+            self.leads.entry(shape(&run.calls)).or_default().push(run);
+        }
+        self.collect(forks);
+        Ok(())
+    }
+
+    pub(super) fn with_guards(self, guards: Guards) -> Self {
+        Self { guards, ..self }
+    }
+
+    fn collect(&mut self, forks: &mut Forks) {
+        forks.new_steps.drain(..).for_each(|(calls, step)| self.evidence.add(calls, step));
+    }
+
+    fn choose_guards(&mut self) {
+        self.guards = self.evidence.guards((&self.terms, &self.safe), &self.tables(), PATIENCE);
+    }
+}
