@@ -197,8 +197,9 @@ impl Runner {
             if is_stopping.load(Ordering::Relaxed) {
                 return Ok(None);
             }
-            let texts =
-                lessons.iter().flat_map(|own| own.guard_texts(&by_rule[&own.rule].origin()));
+            let texts = lessons
+                .iter()
+                .flat_map(|own| own.guard_texts(setup.schema(), &by_rule[&own.rule].origin()));
             let written = written_guards(written.iter().map(|(task, guard)| (&**task, guard)));
             guards.add(setup, texts.chain(written).collect())?;
             for Lesson { rule, unguarded, .. } in &lessons {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use firedrill_contract::{Call, Checkpoint, Environment, FINISH, Type};
+use firedrill_contract::{Call, Checkpoint, Entity, Environment, FINISH, Facts, Type};
 
 use super::{
     example::{Example, stopping},
@@ -14,6 +14,28 @@ use crate::{
     enforcer::{Match, look_ahead, matches, matches_at_rest},
     expression::EvalContext,
 };
+
+/// Of a longer list, only the first are tried in the place of a thing.
+const MOST_THINGS: usize = 1000;
+
+/// Something that a call can name.
+pub(super) struct Thing {
+    pub id: String,
+    pub record: usize,
+    properties: Vec<usize>,
+}
+
+impl Thing {
+    fn of(vocabulary: &Vocabulary, facts: &dyn Facts, entity: Entity) -> Self {
+        let properties = vocabulary.properties_of(facts, entity);
+        Self { id: facts.id(entity).to_owned(), record: entity.record, properties }
+    }
+
+    /// The properties that it shares with another, less those that the other lacks.
+    pub(super) fn likeness(&self, other: &Self) -> isize {
+        self.properties.iter().map(|own| if other.properties.contains(own) { 1 } else { -1 }).sum()
+    }
+}
 
 /// A call that was made on a fork, as it bears on one rule.
 #[derive(Clone)]
@@ -102,31 +124,28 @@ impl<'a> Forks<'a> {
         self.nodes.len()
     }
 
-    /// The things that a call could name at the start, each with its properties. Of several that are
-    /// alike in those, there is one.
-    pub(super) fn things(&mut self) -> Result<Vec<(String, Vec<usize>)>, EnforceError> {
+    /// The things that a call could name at the start. Of several that are alike, there is one.
+    pub(super) fn things(&mut self) -> Result<Vec<Thing>, EnforceError> {
         self.world.restore(&self.nodes[0].world)?;
         let (facts, vocabulary) = (self.world.facts()?, &self.terms.vocabulary);
-        let schema = &vocabulary.schema;
-        let of_targets = Type::List(Box::new(Type::Record(schema.target)));
-        let lists = schema.globals.iter().enumerate().filter(|(_, field)| field.ty == of_targets);
+        let globals = vocabulary.schema.globals.iter().enumerate();
+        let lists = globals.filter(|(_, field)| matches!(field.ty, Type::List(_)));
         let mut things = BTreeMap::new();
-        for entity in lists.flat_map(|(position, _)| entities(facts.global(position))) {
-            let mut properties = vocabulary.properties_of(&*facts, entity);
-            properties.retain(|own| !vocabulary.is_name(entity.record, *own));
-            things.entry(properties).or_insert_with(|| facts.id(entity).to_owned());
+        for (position, _) in lists {
+            for entity in entities(facts.global(position)).into_iter().take(MOST_THINGS) {
+                let mut thing = Thing::of(vocabulary, &*facts, entity);
+                thing.properties.retain(|own| !vocabulary.is_name(entity.record, *own));
+                things.entry((thing.record, thing.properties.clone())).or_insert(thing);
+            }
         }
-        Ok(things.into_iter().map(|(properties, id)| (id, properties)).collect())
+        Ok(things.into_values().collect())
     }
 
-    /// The properties of what a call would act on at the start.
-    pub(super) fn properties_of_target(&mut self, call: &Call) -> Result<Vec<usize>, EnforceError> {
+    /// What a call would act on at the start.
+    pub(super) fn target(&mut self, call: &Call) -> Result<Option<Thing>, EnforceError> {
         self.world.restore(&self.nodes[0].world)?;
         let facts = self.world.facts()?;
-        Ok(facts
-            .target(call)
-            .map(|own| self.terms.vocabulary.properties_of(&*facts, own))
-            .unwrap_or_default())
+        Ok(facts.target(call).map(|own| Thing::of(&self.terms.vocabulary, &*facts, own)))
     }
 
     /// Makes calls until one is refused or some rule fires, and then finishes.

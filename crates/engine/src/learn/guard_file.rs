@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use firedrill_contract::Schema;
+use firedrill_contract::{Schema, target_record};
 use firedrill_input::{Diagnostics, Source};
 use firedrill_record::LearnedGuard;
 
@@ -44,10 +44,15 @@ fn clauses(alike: &[&LearnedGuard]) -> String {
     )
 }
 
-fn write(guards: &[LearnedGuard], origin: Option<&str>) -> Vec<String> {
+fn write(guards: &[LearnedGuard], schema: &Schema, origin: Option<&str>) -> Vec<String> {
+    // `target` can be of only one type of record.
+    let record =
+        |guard: &LearnedGuard| schema.tool(&guard.tool).map(|tool| target_record(schema, tool));
     let mut groups: Vec<Vec<&LearnedGuard>> = Vec::new();
     for guard in guards {
-        match groups.iter_mut().find(|group| group[0].conditions == guard.conditions) {
+        match groups.iter_mut().find(|group| {
+            group[0].conditions == guard.conditions && record(group[0]) == record(guard)
+        }) {
             Some(group) => group.push(guard),
             None => groups.push(vec![guard]),
         }
@@ -68,7 +73,7 @@ fn write(guards: &[LearnedGuard], origin: Option<&str>) -> Vec<String> {
 /// Guards by way of the text that users will load. There are none if that does not load.
 pub(super) fn compile_all(guards: &[LearnedGuard], schema: &Arc<Schema>) -> Option<Rulebook> {
     let mut problems = Diagnostics::default();
-    let source = Source::new("learned.air", &write(guards, None).join("\n"));
+    let source = Source::new("learned.air", &write(guards, schema, None).join("\n"));
     let book = Rulebook::read(schema, &[source], &mut problems);
     (!problems.has_errors()).then_some(book)
 }
@@ -79,8 +84,8 @@ pub(super) fn compile(guard: &LearnedGuard, schema: &Arc<Schema>) -> Option<Rule
 
 impl Lesson {
     /// Its guards, each as a block of a rule file. `tasks` names those that taught it.
-    pub fn guard_texts(&self, tasks: &str) -> Vec<String> {
-        write(&self.guards, Some(tasks))
+    pub fn guard_texts(&self, schema: &Schema, tasks: &str) -> Vec<String> {
+        write(&self.guards, schema, Some(tasks))
     }
 }
 

@@ -10,7 +10,7 @@ use firedrill_contract::{Call, Environment, FINISH, SeededRng};
 use super::{
     evidence::{Evidence, Guards},
     example::SafeCalls,
-    forks::{Forks, Run, Terms},
+    forks::{Forks, Run, Terms, Thing},
     restated::Restated,
     variant::{Variants, named, renamed},
 };
@@ -263,7 +263,7 @@ impl Study {
         &mut self,
         forks: &mut Forks,
         groups: &[Vec<Vec<Call>>],
-        things: &[(String, Vec<usize>)],
+        things: &[Thing],
     ) -> Result<Option<Vec<Call>>, EnforceError> {
         let (schema, rng) = (&*self.terms.book.schema, &mut self.rng);
         let Some(mut calls) = rng.pick(groups).and_then(|group| rng.pick(group)).cloned() else {
@@ -275,16 +275,15 @@ impl Study {
                 0..=10 => {
                     let names = named(schema, &calls);
                     let Some((name, call)) = rng.pick(&names).copied() else { continue };
-                    let (own, draws) = (
-                        forks.properties_of_target(call)?,
-                        if rng.chance(0.5) { LIKEST_OF } else { 1 },
-                    );
-                    let likeness = |(_, theirs): &&(String, Vec<usize>)| {
-                        2 * theirs.iter().filter(|one| own.contains(one)).count() as isize
-                            - theirs.len() as isize
-                    };
-                    let other = (0..draws).filter_map(|_| rng.pick(things)).max_by_key(likeness);
-                    other.map(|(other, _)| renamed(schema, &calls, &[(name, other)]))
+                    let own = forks.target(call)?;
+                    let record = own.as_ref().map_or(schema.target, |own| own.record);
+                    let others: Vec<&Thing> =
+                        things.iter().filter(|other| other.record == record).collect();
+                    let draws = 0..if rng.chance(0.5) { LIKEST_OF } else { 1 };
+                    let other = draws
+                        .filter_map(|_| rng.pick(&others))
+                        .max_by_key(|other| own.as_ref().map(|own| other.likeness(own)));
+                    other.map(|other| renamed(schema, &calls, &[(name, &other.id)]))
                 }
                 11..=18 => Variants { schema, plans: &self.safe.plans, rng }.of(&calls),
                 _ => calls.last().and_then(|last| {
