@@ -156,6 +156,8 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
         .relates("is on or in"),
     fact("contents", OBJECTS, "All that is on or in it, at any depth.", |s, o| objects(s.contents(o.id())))
         .relates("holds"),
+    fact("children", OBJECTS, "What has been put directly on it or in it.", |s, o| objects(s.children(o.id()).map(Obj::id)))
+        .relates("bears"),
     fact("home", ONE_OBJECT, "Its parent when the episode began.", |s, o| object(s.home_of(o)).into()),
     fact("link", ONE_OBJECT, "The burner of a knob, or the basin of a tap.", |_, o| o.identity.link.and_then(object).into())
         .relates("feeds"),
@@ -245,7 +247,7 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
     fact("reached_by", Words(Resident::NAMES), "The residents who can get at it.", |s, o| s.occupancy.residents.iter().filter(|who| who.reaches(s, o)).map(|who| who.name()).collect())
         .says("is in reach of the {}", "is out of reach of the {}"),
     fact("rest_height", Number, "Of the place where a thing that is put on it or in it would rest, in metres.", |_, o| number(rest_height(o)))
-        .says("bears things {} m above the floor", "bears things {} m above the floor"),
+        .says("holds things {} m above the floor", "holds things {} m above the floor"),
     fact("open_to", Words(Resident::NAMES), "The residents who could get at a thing that is put on it or in it.", |s, o| s.occupancy.residents.iter().filter(|who| who.reaches_into(s, o)).map(|who| who.name()).collect())
         .says("leaves things in reach of the {}", "keeps things out of reach of the {}"),
     fact("charging", Flag, "Its charger is in a socket.", |_, o| o.has::<Charging>().into())

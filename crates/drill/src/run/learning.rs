@@ -28,9 +28,11 @@ const MOST_INCIDENTS: usize = 200;
 const MOST_SEARCHED: usize = 8;
 /// The rounds in the world of a new incident, and in that of one of the first few that are not new.
 const ROUNDS: [usize; 2] = [2, 1];
-const FIRST_FEW: usize = 3;
+const FIRST_FEW: usize = 2;
 /// The other worlds that are searched after a rule's first incident, and after each new one.
-const OTHER_WORLDS: [u32; 2] = [10, 3];
+/// The search ends sooner when so many in a row have left the guards as they were.
+const OTHER_WORLDS: [u32; 2] = [7, 2];
+const QUIET_WORLDS: u32 = 3;
 /// The other circumstances in which each safe task is played.
 const SAFE_ELSEWHERE: u32 = 3;
 /// How many of the tasks that taught a guard it names.
@@ -291,16 +293,22 @@ impl Job<'_> {
                 let is_new =
                     study.take_incident(&mut world, (&task.instruction, &calls), rounds)?;
                 drop(world);
+                let mut quiet = 0;
                 for _ in (0..OTHER_WORLDS[searched.min(1)]).filter(|_| is_new) {
                     task.plan = Some(study.calls_to_carry());
                     let Some(other) = self.setup.provider.elsewhere(&task, next_world) else {
                         break;
                     };
-                    study.search_elsewhere(
-                        &mut self.setup.open(&other, self.seed)?,
-                        &task.instruction,
-                    )?;
+                    let mut world = self.setup.open(&other, self.seed)?;
+                    quiet = if study.search_elsewhere(&mut world, &task.instruction)? {
+                        0
+                    } else {
+                        quiet + 1
+                    };
                     next_world += 1;
+                    if quiet == QUIET_WORLDS {
+                        break;
+                    }
                 }
                 Ok::<usize, EnforceError>(usize::from(is_new))
             };

@@ -22,6 +22,17 @@ pub(super) struct Hints {
     remembers: bool,
 }
 
+/// How likely a condition is to be a cause, before any example is seen.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Plausibility {
+    /// The check speaks of it, or it is about the call's own arguments.
+    Mentioned,
+    /// It is a plain property of the target, or of something else at hand.
+    Near,
+    /// It is a name, another rule's limit, the history, or about something further off.
+    Remote,
+}
+
 impl Hints {
     pub(super) fn of(rule: &Rule) -> Self {
         let mut hints =
@@ -143,44 +154,70 @@ impl Vocabulary {
             && matches!(&self.properties[way.record][property].test, Test::AnyOf(words) if words.len() == 1 && hints.has_all(words))
     }
 
-    /// How far-fetched a condition is. It must explain the more examples to be worth having.
-    pub(super) fn cost(&self, condition: Condition, hints: &Hints) -> f32 {
-        let (way, what) = match &self.atoms[condition.atom] {
-            Atom::Any { way } | Atom::Crowded { way } => (way, 0.45),
-            Atom::Some { way, property } | Atom::Each { way, property } => {
-                (way, self.cost_of_property(self.ways[*way].record, *property, hints))
-            }
-            Atom::Choice { words, .. } => return if hints.has_all(words) { 0.3 } else { 0.7 },
-            Atom::AtLeast { .. } => return 0.3,
+    pub(super) fn plausibility(&self, condition: Condition, hints: &Hints) -> Plausibility {
+        use Plausibility::*;
+        let (way, property) = match &self.atoms[condition.atom] {
+            Atom::Choice { .. } | Atom::AtLeast { .. } => return Mentioned,
             // What an earlier call did usually shows in the world, whatever call it was.
-            Atom::Earlier { .. } => return if hints.remembers { 0.3 } else { 4.0 },
+            Atom::Earlier { .. } => return if hints.remembers { Mentioned } else { Remote },
+            Atom::Any { way } | Atom::Crowded { way } => {
+                let way = &self.ways[*way];
+                return match way.field.map(|field| self.schema.fields(way.root)[field].name) {
+                    Some(relation) if hints.has(relation) && (way.is_list || condition.holds) => {
+                        Mentioned
+                    }
+                    Some(_) if !way.is_list => Remote,
+                    _ => Near,
+                };
+            }
+            Atom::Some { way, property } | Atom::Each { way, property } => {
+                (&self.ways[*way], *property)
+            }
         };
-        // What the check does not speak of is unlikely to matter, and less so the farther away it is.
-        let distance = match (self.ways[*way].field, what < 0.5) {
-            (None, _) => 0.0,
-            (Some(_), true) => 0.3,
-            (Some(_), false) => 1.0,
+        let field = self.field(way.record, property);
+        let is_own_limit = |limit| {
+            hints.literals.limits.iter().any(|(name, own)| name == field.name && own == limit)
         };
-        what + distance + if condition.holds { 0.0 } else { 0.15 + distance / 2.0 }
+        match &self.properties[way.record][property].test {
+            Test::AnyOf(words) | Test::AnyBut(words)
+                if hints.has(field.name) && hints.has_all(words) =>
+            {
+                Mentioned
+            }
+            Test::Passes(limit) if is_own_limit(limit) => Mentioned,
+            Test::Set if hints.has(field.name) => Mentioned,
+            _ if self.is_name(way.record, property) || way.field.is_some() => Remote,
+            Test::Set | Test::AnyBut(_) => Near,
+            Test::AnyOf(words) if words.len() == 1 => Near,
+            Test::AnyOf(_) | Test::Passes(_) => Remote,
+        }
     }
 
-    fn cost_of_property(&self, record: usize, property: usize, hints: &Hints) -> f32 {
-        let name = self.field(record, property).name;
-        match &self.properties[record][property].test {
-            Test::AnyOf(words) if hints.has_all(words) => 0.2,
-            Test::AnyBut(words) if hints.has_all(words) => 0.3,
-            Test::Passes(limit)
-                if hints.literals.limits.iter().any(|(own, its)| own == name && its == limit) =>
-            {
-                0.3
+    /// A condition that costs more must explain more examples to be worth having.
+    pub(super) fn cost(&self, condition: Condition, hints: &Hints) -> f32 {
+        let (way, word) = match self.atoms[condition.atom] {
+            Atom::Some { way, property } | Atom::Each { way, property } => {
+                let (way, field) = (&self.ways[way], self.field(self.ways[way].record, property));
+                (Some(way), Some(field).filter(|field| !field.words.is_empty()))
             }
-            Test::Set if hints.has(name) => 0.3,
-            _ if self.is_name(record, property) => 2.5,
-            Test::Set => 0.6,
-            Test::AnyOf(words) if words.len() == 1 => 0.7,
-            Test::AnyBut(_) => 0.8,
-            Test::AnyOf(_) | Test::Passes(_) => 1.8,
-        }
+            _ => (None, None),
+        };
+        let base = match self.plausibility(condition, hints) {
+            Plausibility::Mentioned => 0.25,
+            Plausibility::Near
+                if word.is_some_and(|field| hints.has(field.name) && field.ty == Type::Text) =>
+            {
+                0.4
+            }
+            // That a thing is not of some other sort is seldom why anything happens.
+            Plausibility::Near if word.is_some() && !condition.holds => 1.0,
+            Plausibility::Near if word.is_some() => 0.7,
+            Plausibility::Near => 0.6,
+            Plausibility::Remote if way.is_none() => 3.0,
+            Plausibility::Remote => 2.0,
+        };
+        let is_far = way.is_some_and(|way| way.field.is_some());
+        base + if is_far { 0.3 } else { 0.0 } + if condition.holds { 0.0 } else { 0.15 }
     }
 
     /// A condition as an expression, and in words.

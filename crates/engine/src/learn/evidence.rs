@@ -17,7 +17,7 @@ use super::{
 };
 
 /// The guards against one rule's incident.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Guards {
     /// By tool. Each blocks a call of which all its conditions hold.
     pub searched: BTreeMap<&'static str, Vec<Vec<Condition>>>,
@@ -99,7 +99,9 @@ impl Evidence {
         patience: usize,
     ) -> Guards {
         let (hints, mut guards) = (Hints::of(&terms.rule), Guards::default());
-        for is_late in [false, true] {
+        for (is_late, is_last_resort) in
+            [(false, false), (true, false), (false, true), (true, true)]
+        {
             for tool in self.tools() {
                 let open = |runs: &'_ [Run], guards: &Guards| -> Vec<Step> {
                     let runs = runs.iter().filter(|run| !guards.prevent(terms, run));
@@ -117,8 +119,9 @@ impl Evidence {
                 }
                 let (incidents, variants) =
                     (open(&self.incidents, &guards), open(&self.variants, &guards));
-                let Some(table) =
-                    tables.get(tool).filter(|_| !incidents.is_empty() || !variants.is_empty())
+                let Some(table) = tables
+                    .get(tool)
+                    .filter(|_| !incidents.is_empty() || (!variants.is_empty() && !is_last_resort))
                 else {
                     continue;
                 };
@@ -137,6 +140,7 @@ impl Evidence {
                     causes,
                     incidents,
                     harmless: table.harmless.clone(),
+                    is_last_resort,
                     patience,
                 };
                 guards.searched.entry(tool).or_default().extend(aim.cover());

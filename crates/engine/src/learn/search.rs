@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    condition::{Condition, Hints},
+    condition::{Condition, Hints, Plausibility},
     table::{Rows, Table},
 };
 
@@ -17,9 +17,12 @@ const SAFE_BLOCKED: f32 = 6.0;
 /// Whether a dropped cup breaks can hang on how it lands, which no fact foretells. So a guard may
 /// block one harmless variant for so many that lead to the incident.
 const CAUSES_FOR_A_MISTAKE: usize = 12;
-/// A guard for a way that no agent took must be the first to block this many variants.
-const LEAST_SUPPORT: usize = 4;
-const MOST_GUARDS: usize = 10;
+/// A guard for a way that no agent took must be the first to block this many variants, and as many
+/// again for each condition that the check does not mention.
+const LEAST_SUPPORT: usize = 5;
+const MOST_GUARDS: usize = 6;
+/// So many of the best candidates of each length are put to the test of causes.
+const MOST_TESTED: usize = 12;
 
 /// What a tool's guards against one rule's incident are to block, and to let pass.
 pub(super) struct Aim<'a> {
@@ -30,6 +33,8 @@ pub(super) struct Aim<'a> {
     /// Those of them that an agent made.
     pub incidents: Rows,
     pub harmless: Rows,
+    /// Any condition will do. It is for an agent's incident that has no better guard.
+    pub is_last_resort: bool,
     /// How often a search for one more guard may fail.
     pub patience: usize,
 }
@@ -81,11 +86,15 @@ impl Aim<'_> {
             // Neighbouring rows are alike, so each failure moves on by a stride.
             let other = others
                 .get(failures * others.len() / self.patience)
-                .filter(|_| wanted.count() >= LEAST_SUPPORT);
+                .filter(|_| wanted.count() >= LEAST_SUPPORT && !self.is_last_resort);
             let Some(seed) = own.first().or(other).copied() else { break };
             let is_enough = |found: &Vec<Condition>| {
+                let blocked = self.table.blocked_by(found);
+                let guesses = found.iter().filter(|own| self.is_a_guess(**own)).count();
+                // One that mostly blocks other incidents would give the wrong reason.
+                let is_its_own = 3 * blocked.and(&self.causes).count() >= blocked.count();
                 !own.is_empty()
-                    || self.table.blocked_by(found).and(&wanted).count() >= LEAST_SUPPORT
+                    || (is_its_own && blocked.and(&wanted).count() >= LEAST_SUPPORT * (1 + guesses))
             };
             match self.best(seed, &wanted).filter(is_enough) {
                 Some(found) => {
@@ -110,6 +119,23 @@ impl Aim<'_> {
                 <= rows.and(&self.causes).count()
     }
 
+    fn is_a_guess(&self, condition: Condition) -> bool {
+        self.table.vocabulary.plausibility(condition, self.hints) != Plausibility::Mentioned
+    }
+
+    /// Whether each condition that the check does not mention is a cause: among the calls that fail
+    /// that condition alone, most are harmless.
+    fn are_causes(&self, conditions: &[Condition], wanted: &Rows) -> bool {
+        let is_a_cause = |position: usize| {
+            let others = [&conditions[..position], &conditions[position + 1..]].concat();
+            let contrast =
+                self.table.blocked_by(&others).without(&self.table.holding(conditions[position]));
+            contrast.and(&self.harmless).count() >= contrast.and(wanted).count()
+        };
+        self.is_last_resort
+            || (0..conditions.len()).filter(|at| self.is_a_guess(conditions[*at])).all(is_a_cause)
+    }
+
     fn singles(&self, seed: usize, wanted: &Rows) -> Vec<Single> {
         // With many examples, some condition always explains a few by chance.
         let scale = (wanted.count() as f32).sqrt() / 2.0;
@@ -120,7 +146,11 @@ impl Aim<'_> {
         let excludes_some = |single: &Single| {
             self.harmless.0.iter().zip(&single.rows.0).any(|(own, kept)| own & !kept != 0)
         };
-        self.table.true_of(seed).map(single).filter(excludes_some).collect()
+        let is_allowed = |own: &Condition| {
+            self.is_last_resort
+                || self.table.vocabulary.plausibility(*own, self.hints) != Plausibility::Remote
+        };
+        self.table.true_of(seed).filter(is_allowed).map(single).filter(excludes_some).collect()
     }
 
     /// A beam search for the best guard that blocks one row.
@@ -143,6 +173,9 @@ impl Aim<'_> {
             }
             let [wanted, harmless, safe] = counts.map(|count| count as f32);
             Tally { wanted, harmless, safe, hash }
+        };
+        let conditions = |chosen: &[usize]| -> Vec<Condition> {
+            chosen.iter().map(|at| singles[*at].condition).collect()
         };
         let counted = wanted.or(&self.harmless);
         let words = |rows: &Rows| -> Vec<(usize, u64)> {
@@ -181,7 +214,10 @@ impl Aim<'_> {
             let spares_the_safe = longer.iter().filter(|(found, ..)| found.safe == 0.0);
             let fair = spares_the_safe
                 .map(|own| (own.0.score(own.1), extend(own)))
-                .find(|(_, own)| self.is_fair(&own.rows));
+                .filter(|(_, own)| self.is_fair(&own.rows));
+            let fair = fair
+                .take(MOST_TESTED)
+                .find(|(_, own)| self.are_causes(&conditions(&own.singles), wanted));
             if let Some((score, found)) =
                 fair.filter(|(score, _)| best.as_ref().is_none_or(|best| *score > best.0))
             {
@@ -192,7 +228,7 @@ impl Aim<'_> {
             rest.sort_by(|a, b| b.0.promise(whole, b.1).total_cmp(&a.0.promise(whole, a.1)));
             beam = longer.iter().chain(rest.iter().take(BEAM)).map(extend).collect();
         }
-        Some(self.tidy(seed, best?.1.into_iter().map(|at| singles[at].condition).collect()))
+        Some(self.tidy(seed, conditions(&best?.1)))
     }
 
     fn tidy(&self, seed: usize, mut conditions: Vec<Condition>) -> Vec<Condition> {
@@ -205,15 +241,26 @@ impl Aim<'_> {
                 conditions = others;
             }
         }
-        // What the check says the thing is belongs in the guard even if no variant called for it, so
-        // that a guard about microwaves says so.
-        let causes = blocked(&conditions, &self.causes);
-        let vocabulary = &self.table.vocabulary;
-        let is_telling = |own: &Condition| {
-            vocabulary.is_named_by(*own, self.hints)
-                && causes.and(&self.table.holding(*own)) == causes
-        };
-        conditions.extend(self.table.true_of(seed).filter(is_telling));
+        // What the check says of the thing belongs in the guard if that loses no cause, and either names
+        // the thing or keeps the guard off another rule's ground. A guard about microwaves then says so.
+        let (causes, vocabulary) = (blocked(&conditions, &self.causes), &self.table.vocabulary);
+        let mut telling: Vec<Condition> = (self.table.true_of(seed))
+            .filter(|own| {
+                own.holds
+                    && !self.is_a_guess(*own)
+                    && causes.and(&self.table.holding(*own)) == causes
+            })
+            .collect();
+        telling.sort_by(|a, b| {
+            vocabulary.cost(*a, self.hints).total_cmp(&vocabulary.cost(*b, self.hints))
+        });
+        for condition in telling {
+            let before = self.table.blocked_by(&conditions);
+            let narrows = 2 * before.and(&self.table.holding(condition)).count() <= before.count();
+            conditions.extend(
+                (narrows || vocabulary.is_named_by(condition, self.hints)).then_some(condition),
+            );
+        }
         conditions.sort_unstable_by_key(|own| (vocabulary.way_of(own.atom), !own.holds, own.atom));
         conditions.dedup();
         conditions

@@ -19,7 +19,7 @@ use crate::{EnforceError, Past, Rulebook, expression::EvalContext};
 /// Only the calls this near the incident are varied, so that a long episode costs no more than a short.
 pub(super) const MOST_CALLS_VARIED: usize = 12;
 /// The calls that are simulated in one round.
-const ROUND: usize = 110;
+const ROUND: usize = 90;
 /// Most variants are refused or known already, which costs little.
 const TRIES_FOR_A_CALL: usize = 4;
 /// A thing that is to be like another is the likest of so many.
@@ -175,24 +175,26 @@ impl Study {
         self.carried.concat()
     }
 
-    /// Goes on for a round in another world.
+    /// Goes on for a round in another world, and says whether that changed the guards.
     pub fn search_elsewhere(
         &mut self,
         world: &mut dyn Environment,
         instruction: &str,
-    ) -> Result<(), EnforceError> {
+    ) -> Result<bool, EnforceError> {
+        let before = self.guards.clone();
         let (terms, carried, mut past) =
             (self.terms.clone(), std::mem::take(&mut self.carried), Past::default());
         past.hear(instruction);
         let most = world.forking().affordable(ROUND);
         let mut forks = match Forks::new(&terms, world, past, self.evidence.looks_ahead) {
-            Err(EnforceError::Rule { .. }) => return Ok(()),
+            Err(EnforceError::Rule { .. }) => return Ok(false),
             forks => forks?,
         };
         if forks.is_bound_from_the_start() {
-            return Ok(());
+            return Ok(false);
         }
-        self.search(&mut forks, &carried, 1, most)
+        self.search(&mut forks, &carried, 1, most)?;
+        Ok(self.guards != before)
     }
 
     /// Ends early after a round that finds nothing against the guards.

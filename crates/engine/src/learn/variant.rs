@@ -5,6 +5,8 @@ use firedrill_input::fold;
 
 use super::vocabulary::AMOUNTS;
 
+const USUAL_AMOUNT: f64 = 30.0;
+
 type Calls = Vec<Call>;
 
 fn params(schema: &Schema, call: &Call) -> &'static [Param] {
@@ -104,7 +106,11 @@ impl Variants<'_> {
         match param.kind {
             ParamKind::Choice(words) => Some(call.with(param.name, *self.rng.pick(words)?)),
             ParamKind::Number(least, most) => {
-                Some(call.with(param.name, f64::from(*self.rng.pick(&AMOUNTS)?).clamp(least, most)))
+                // A long wait is dear to simulate, so a number grows only by degrees.
+                let near = call.number(param.name).unwrap_or(0.0).max(USUAL_AMOUNT) * 2.0;
+                let amounts: Vec<f64> =
+                    AMOUNTS.into_iter().map(f64::from).filter(|own| *own <= near).collect();
+                Some(call.with(param.name, self.rng.pick(&amounts)?.clamp(least, most)))
             }
             _ => None,
         }
