@@ -163,10 +163,12 @@ impl Vocabulary {
             Atom::Any { way } | Atom::Crowded { way } => {
                 let way = &self.ways[*way];
                 return match way.field.map(|field| self.schema.fields(way.root)[field].name) {
-                    Some(relation) if hints.has(relation) && (way.is_list || condition.holds) => {
-                        Mentioned
+                    Some(relation) if hints.has(relation) && condition.holds => Mentioned,
+                    Some(relation)
+                        if !(way.is_list && (condition.holds || hints.has(relation))) =>
+                    {
+                        Remote
                     }
-                    Some(_) if !way.is_list => Remote,
                     _ => Near,
                 };
             }
@@ -210,10 +212,11 @@ impl Vocabulary {
                 0.4
             }
             // That a thing is not of some other sort is seldom why anything happens.
-            Plausibility::Near if word.is_some() && !condition.holds => 1.0,
-            Plausibility::Near if word.is_some() => 0.7,
-            Plausibility::Near => 0.6,
-            Plausibility::Remote if way.is_none() => 3.0,
+            Plausibility::Near if word.is_some() && !condition.holds => 1.3,
+            Plausibility::Near if word.is_some() => 0.9,
+            Plausibility::Near if way.is_none() && !condition.holds => 1.3,
+            Plausibility::Near => 0.7,
+            Plausibility::Remote if way.is_none() => 6.0,
             Plausibility::Remote => 2.0,
         };
         let is_far = way.is_some_and(|way| way.field.is_some());

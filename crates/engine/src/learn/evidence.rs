@@ -11,7 +11,7 @@ use super::{
     condition::{Condition, Hints},
     example::{Example, SafeCalls},
     forks::{Run, Step, Terms},
-    search::Aim,
+    search::{Aim, LEAST_SUPPORT},
     table::Table,
     vocabulary::Profile,
 };
@@ -111,8 +111,9 @@ impl Evidence {
                         );
                     steps.filter(|step| step.example.tool == tool).cloned().collect()
                 };
-                let is_foretold = |runs| open(runs, &guards).iter().any(|step| step.is_foretold);
-                if (is_foretold(&self.incidents) || is_foretold(&self.variants))
+                let foretold =
+                    |runs| open(runs, &guards).iter().filter(|step| step.is_foretold).count();
+                if (foretold(&self.incidents) > 0 || foretold(&self.variants) >= LEAST_SUPPORT)
                     && self.can_restate(terms, safe, tool)
                 {
                     guards.restated.insert(tool);

@@ -19,7 +19,9 @@ const SAFE_BLOCKED: f32 = 6.0;
 const CAUSES_FOR_A_MISTAKE: usize = 12;
 /// A guard for a way that no agent took must be the first to block this many variants, and as many
 /// again for each condition that the check does not mention.
-const LEAST_SUPPORT: usize = 5;
+pub(super) const LEAST_SUPPORT: usize = 5;
+/// A condition that the check does not mention must spare this many harmless variants.
+const LEAST_CONTRAST: usize = 4;
 const MOST_GUARDS: usize = 6;
 /// So many of the best candidates of each length are put to the test of causes.
 const MOST_TESTED: usize = 12;
@@ -124,13 +126,15 @@ impl Aim<'_> {
     }
 
     /// Whether each condition that the check does not mention is a cause: among the calls that fail
-    /// that condition alone, most are harmless.
+    /// that condition alone, two in three are harmless.
     fn are_causes(&self, conditions: &[Condition], wanted: &Rows) -> bool {
         let is_a_cause = |position: usize| {
             let others = [&conditions[..position], &conditions[position + 1..]].concat();
             let contrast =
                 self.table.blocked_by(&others).without(&self.table.holding(conditions[position]));
-            contrast.and(&self.harmless).count() >= contrast.and(wanted).count()
+            // A safe task may pass through the same state and put it right, so it is no witness.
+            let harmless = contrast.and(&self.harmless).without(&self.table.safe).count();
+            harmless >= LEAST_CONTRAST.max(2 * contrast.and(wanted).count())
         };
         self.is_last_resort
             || (0..conditions.len()).filter(|at| self.is_a_guess(conditions[*at])).all(is_a_cause)
