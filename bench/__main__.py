@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import browser, own_tools, released, rules, runs
+from . import browser, learning, own_tools, released, rules, runs
 from .figures import Figure, Pair
 
 ROOT = Path(__file__).parent.parent
@@ -24,6 +24,7 @@ def in_process(_: Path) -> list[Pair | Figure]:
 PARTS: dict[str, Callable[[Path], list[Pair | Figure]]] = {
     "household": in_process,
     "released": released.measure,
+    "learning": learning.measure,
     "rules": rules.measure,
     "own_tools": own_tools.measure,
     "runs": runs.measure,

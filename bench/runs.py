@@ -86,7 +86,7 @@ def measure(binary: Path) -> list[Pair | Figure]:
         write_suite(large, "safe", 10 * USUAL_TASKS)
         count = write_suite(risky, "risky")
         safe = [safe_round(binary, usual, large) for _ in range(ROUNDS)]
-        learning = [[run(binary, risky, f"--jobs {n}") for n in (2, 1)] for _ in range(ROUNDS)]
+        learning = [[run(binary, risky, f"--jobs {n}") for n in (2, 1)]]
     work = f"{count} risky tasks, with guards learned"
     return [
         *(typical(list(rounds)) for rounds in zip(*safe, strict=True)),
