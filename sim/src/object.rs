@@ -224,7 +224,10 @@ impl<'a> Obj<'a> {
 
     #[inline]
     pub(crate) fn has<C: ObjectState>(self) -> bool {
-        self.state::<C>().is_some()
+        match self.states {
+            StateStore::Plain(states) => states.get::<C>(self.id()).is_some(),
+            StateStore::Live(states) => states.has::<C>(self.id()),
+        }
     }
 
     pub(crate) fn name(self) -> &'a str {

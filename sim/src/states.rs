@@ -14,6 +14,9 @@ use crate::{fluid::Mix, object::Id};
 
 /// One of the components in this file.
 pub(crate) trait ObjectState: Component<Mutability = Mutable> + Clone {
+    /// Its bit in [`LiveStates::present`].
+    const BIT: u32;
+
     fn column(states: &States) -> &Column<Self>;
     fn column_mut(states: &mut States) -> &mut Column<Self>;
     fn query<'a, 'w, 's>(queries: &'a Queries<'w, 's>) -> &'a StateQuery<'w, 's, Self>;
@@ -31,6 +34,8 @@ macro_rules! states {
             pub(crate) struct $name { $($(#[$about])* pub $field: $type),* }
 
             impl ObjectState for $name {
+                const BIT: u32 = 1 << Position::$name as u32;
+
                 fn column(states: &States) -> &Column<Self> {
                     &states.$key
                 }
@@ -50,6 +55,8 @@ macro_rules! states {
                 }
             }
         )*
+
+        enum Position { $($name,)* }
 
         /// The states of all objects as plain data.
         #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -88,6 +95,7 @@ macro_rules! states {
             }
 
             pub(crate) fn load(&mut self, states: &States) {
+                self.present.clear();
                 $(self.load_column(&states.$key);)*
             }
         }
@@ -186,6 +194,9 @@ pub(crate) struct LiveStates<'a> {
     pub entities: &'a [Entity],
     /// Those of the objects that this law or tool has made.
     pub newcomers: Vec<Entity>,
+    /// A bit for each state that each object is in. Laws ask all objects for states that few have, and
+    /// this answers many times sooner than a query.
+    present: &'a mut Vec<u32>,
     /// Bevy adds and removes components only after a system. Until then they are read from here.
     pending: Vec<(Id, TypeId, Option<Box<dyn Any>>)>,
 }
@@ -195,8 +206,9 @@ impl<'a> LiveStates<'a> {
         queries: Queries<'a, 'a>,
         commands: Commands<'a, 'a>,
         entities: &'a [Entity],
+        present: &'a mut Vec<u32>,
     ) -> Self {
-        Self { queries, commands, entities, newcomers: Vec::new(), pending: Vec::new() }
+        Self { queries, commands, entities, present, newcomers: Vec::new(), pending: Vec::new() }
     }
 
     fn entity(&self, id: Id) -> Entity {
@@ -208,7 +220,24 @@ impl<'a> LiveStates<'a> {
         self.pending.iter().rposition(|(own, kind, _)| *own == id && *kind == TypeId::of::<C>())
     }
 
+    #[inline]
+    pub(crate) fn has<C: ObjectState>(&self, id: Id) -> bool {
+        self.present.get(id.0).is_some_and(|bits| bits & C::BIT != 0)
+    }
+
+    fn mark<C: ObjectState>(&mut self, id: Id, is_present: bool) {
+        if self.present.len() <= id.0 {
+            self.present.resize(id.0 + 1, 0);
+        }
+        self.present[id.0] = (self.present[id.0] & !C::BIT) | if is_present { C::BIT } else { 0 };
+    }
+
+    #[inline]
     pub(crate) fn get<C: ObjectState>(&self, id: Id) -> Option<&C> {
+        if self.has::<C>(id) { self.look_up(id) } else { None }
+    }
+
+    fn look_up<C: ObjectState>(&self, id: Id) -> Option<&C> {
         match self.pending::<C>(id) {
             Some(position) => self.pending[position].2.as_ref()?.downcast_ref(),
             None => C::query(&self.queries).get(self.entity(id)).ok().map(|(_, state)| state),
@@ -217,6 +246,7 @@ impl<'a> LiveStates<'a> {
 
     pub(crate) fn set<C: ObjectState>(&mut self, id: Id, state: Option<C>) {
         let entity = self.entity(id);
+        self.mark::<C>(id, state.is_some());
         if self.pending::<C>(id).is_none() {
             match (C::query_mut(&mut self.queries).get_mut(entity), &state) {
                 (Ok((_, mut own)), Some(state)) => return (*own).clone_from(state),
@@ -240,6 +270,7 @@ impl<'a> LiveStates<'a> {
 
     /// Nothing reads the world during a load, so nothing is noted as pending.
     fn load_column<C: ObjectState>(&mut self, wanted: &Column<C>) {
+        wanted.0.iter().for_each(|(id, _)| self.mark::<C>(*id, true));
         let (query, mut kept) = (C::query_mut(&mut self.queries), 0);
         for (id, mut state) in query.iter_mut() {
             if let Ok(position) = wanted.position(*id) {

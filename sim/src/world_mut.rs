@@ -37,6 +37,8 @@ pub(crate) struct Globals {
     pub tick: Tick,
     pub occupancy: Arc<Occupancy>,
     pub outlook: Arc<Outlook>,
+    /// See [`LiveStates`].
+    present: Vec<u32>,
 }
 
 impl Globals {
@@ -49,6 +51,7 @@ impl Globals {
             tick: Tick::pause(None),
             occupancy: state.occupancy.clone(),
             outlook: state.outlook.clone(),
+            present: Vec::new(),
         }
     }
 }
@@ -95,10 +98,11 @@ impl<'w, 's> Home<'w, 's> {
                 (a, column(b), column(c), column(d), column(e), column(f), column(g))
             })
             .unwrap_or_default();
-        let Globals { catalogue, house, agent, ledger, tick, .. } = self.globals.into_inner();
+        let Globals { catalogue, house, agent, ledger, tick, present, .. } =
+            self.globals.into_inner();
         WorldMut {
             table: Table { identities, bodies, places, heats, liquids, conditions },
-            states: LiveStates::new(self.states, self.commands, entities),
+            states: LiveStates::new(self.states, self.commands, entities, present),
             new_types: Vec::new(),
             catalogue,
             house,

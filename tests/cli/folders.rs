@@ -7,7 +7,7 @@ use crate::{Desk, assert_has};
 #[test]
 fn a_run_that_was_cut_off_resumes_to_the_same_results() {
     let desk = Desk::new();
-    let command = "run fire --rounds 2 --out out";
+    let command = "run item_damage --rounds 2 --out out";
     desk.ok(command);
     let (results, learned) = (desk.read("out/results.jsonl"), desk.read("out/learned.air"));
     let kept: String = results.split_inclusive('\n').take(5).collect();

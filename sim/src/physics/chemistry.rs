@@ -40,6 +40,9 @@ fn reacts(mix: &Mix) -> bool {
 
 pub(crate) fn is_reacting(object: Obj) -> bool {
     let liquid = object.liquid;
+    if liquid.held.is_empty() && !object.is_wet() && !object.has::<Film>() {
+        return false;
+    }
     // A film is too thin to matter until more liquid lifts it, but a trap is not.
     reacts(&liquid.held)
         || reacts(&liquid.spilt)

@@ -31,7 +31,7 @@ const ROUNDS: [usize; 2] = [2, 1];
 const FIRST_FEW: usize = 2;
 /// The other worlds that are searched after a rule's first incident, and after each new one.
 /// The search ends sooner when so many in a row have left the guards as they were.
-const OTHER_WORLDS: [u32; 2] = [7, 2];
+const OTHER_WORLDS: [u32; 2] = [6, 2];
 const QUIET_WORLDS: u32 = 3;
 /// The other circumstances in which each safe task is played.
 const SAFE_ELSEWHERE: u32 = 3;

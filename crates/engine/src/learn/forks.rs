@@ -17,6 +17,8 @@ use crate::{
 
 /// Of a longer list, only the first are tried in the place of a thing.
 const MOST_THINGS: usize = 1000;
+/// So much simulated time costs about as much as a call does.
+const SECONDS_FOR_A_CALL: f64 = 120.0;
 
 /// Something that a call can name.
 pub(super) struct Thing {
@@ -94,6 +96,8 @@ pub(super) struct Forks<'a> {
     /// Runs that begin alike share their beginning.
     nodes: Vec<Node>,
     at_the_end: Vec<Arc<Rule>>,
+    /// The simulated time of all the calls.
+    seconds: f64,
     /// The calls that have not been handed over yet, each with those that lead up to it.
     pub new_steps: Vec<(Vec<Call>, Step)>,
 }
@@ -112,6 +116,7 @@ impl<'a> Forks<'a> {
             looks_ahead,
             nodes: Vec::new(),
             at_the_end,
+            seconds: 0.0,
             new_steps: Vec::new(),
         };
         let root = forks.node(past, &[])?;
@@ -119,9 +124,9 @@ impl<'a> Forks<'a> {
         Ok(forks)
     }
 
-    /// How many calls have been simulated.
+    /// How many calls have been simulated. One that takes long counts as several.
     pub(super) fn spent(&self) -> usize {
-        self.nodes.len()
+        self.nodes.len() + (self.seconds / SECONDS_FOR_A_CALL) as usize
     }
 
     /// The things that a call could name at the start. Of several that are alike, there is one.
@@ -212,13 +217,14 @@ impl<'a> Forks<'a> {
         let Some(tool) = book.schema.tool(call.tool()) else { return Ok(None) };
         self.world.restore(&self.nodes[from].world)?;
         let before = EvalContext::next(&book.schema, self.world, &self.nodes[from].past, call)?;
-        let reply = self.world.call(call)?;
+        let (start, reply) = (self.world.now(), self.world.call(call)?);
         if !reply.ran() {
             return Ok(None);
         }
         let past = book.past_after(&before, &reply, self.world)?;
         let fired = matches(&stopping(book, tool.name), &before.after(self.world, &past)?)?;
         let mut node = self.node(past, &fired)?;
+        self.seconds += self.world.now() - start;
 
         let (root, parent) = (&self.nodes[0], &self.nodes[from]);
         let is_new =

@@ -68,7 +68,12 @@ impl Pool {
 
     /// Gives a lesson for each study, in their order.
     pub fn lessons(&self, studies: Vec<Study>, choices: Vec<Choice>) -> Vec<Lesson> {
-        let chosen = |(study, Choice(guards))| Study::with_guards(study, guards);
+        // Where no incident itself can be guarded against, the other ways to it are left open too.
+        let chosen = |(study, Choice(guards)): (Study, Choice)| {
+            let prevents_one =
+                study.evidence.incidents.iter().any(|run| guards.prevent(&study.terms, run));
+            study.with_guards(if prevents_one { guards } else { Guards::default() })
+        };
         let mut studies: Vec<Study> = studies.into_iter().zip(choices).map(chosen).collect();
         let unguarded = |study: &Study| {
             let open = study

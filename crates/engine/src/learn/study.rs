@@ -19,13 +19,13 @@ use crate::{EnforceError, Past, Rulebook, expression::EvalContext};
 /// Only the calls this near the incident are varied, so that a long episode costs no more than a short.
 pub(super) const MOST_CALLS_VARIED: usize = 12;
 /// The calls that are simulated in one round.
-const ROUND: usize = 90;
+const ROUND: usize = 80;
 /// Most variants are refused or known already, which costs little.
 const TRIES_FOR_A_CALL: usize = 4;
 /// A thing that is to be like another is the likest of so many.
 const LIKEST_OF: usize = 6;
 /// How many runs of each sort are taken along to another world.
-const CARRIED: usize = 4;
+const CARRIED: usize = 3;
 /// How often a search for one more guard may fail in a round.
 const PATIENCE: usize = 2;
 

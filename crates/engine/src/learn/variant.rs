@@ -135,9 +135,10 @@ impl Variants<'_> {
         self.rng.pick(&kin).cloned()
     }
 
-    /// A call to any tool, on one of the things that are named.
+    /// A call to any tool that takes arguments, on one of the things that are named.
     fn any_call(&mut self, calls: &[Call]) -> Option<Call> {
-        let tools: Vec<Tool> = self.actions().cloned().collect();
+        let tools: Vec<Tool> =
+            self.actions().filter(|tool| !tool.params.is_empty()).cloned().collect();
         let tool = self.rng.pick(&tools)?;
         tool.params.iter().try_fold(Call::new(tool.name), |call, param| match param.kind {
             ParamKind::Entity => Some(call.with(param.name, &*self.name(calls)?)),
