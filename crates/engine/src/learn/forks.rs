@@ -96,6 +96,9 @@ pub(super) struct Forks<'a> {
     /// Runs that begin alike share their beginning.
     nodes: Vec<Node>,
     at_the_end: Vec<Arc<Rule>>,
+    start: Arc<dyn Facts>,
+    /// The calls that showed nothing, where even those take a dear fork.
+    wasted: usize,
     /// The simulated time of all the calls.
     seconds: f64,
     /// The calls that have not been handed over yet, each with those that lead up to it.
@@ -109,13 +112,15 @@ impl<'a> Forks<'a> {
         past: Past,
         looks_ahead: bool,
     ) -> Result<Self, EnforceError> {
-        let at_the_end = stopping(&terms.book, FINISH);
+        let (at_the_end, start) = (stopping(&terms.book, FINISH), world.facts()?);
         let mut forks = Self {
             terms,
             world,
             looks_ahead,
             nodes: Vec::new(),
             at_the_end,
+            start,
+            wasted: 0,
             seconds: 0.0,
             new_steps: Vec::new(),
         };
@@ -126,31 +131,28 @@ impl<'a> Forks<'a> {
 
     /// How many calls have been simulated. One that takes long counts as several.
     pub(super) fn spent(&self) -> usize {
-        self.nodes.len() + (self.seconds / SECONDS_FOR_A_CALL) as usize
+        self.nodes.len() + self.wasted + (self.seconds / SECONDS_FOR_A_CALL) as usize
     }
 
     /// The things that a call could name at the start. Of several that are alike, there is one.
-    pub(super) fn things(&mut self) -> Result<Vec<Thing>, EnforceError> {
-        self.world.restore(&self.nodes[0].world)?;
-        let (facts, vocabulary) = (self.world.facts()?, &self.terms.vocabulary);
+    pub(super) fn things(&self) -> Vec<Thing> {
+        let (facts, vocabulary) = (&*self.start, &self.terms.vocabulary);
         let globals = vocabulary.schema.globals.iter().enumerate();
         let lists = globals.filter(|(_, field)| matches!(field.ty, Type::List(_)));
         let mut things = BTreeMap::new();
         for (position, _) in lists {
             for entity in entities(facts.global(position)).into_iter().take(MOST_THINGS) {
-                let mut thing = Thing::of(vocabulary, &*facts, entity);
+                let mut thing = Thing::of(vocabulary, facts, entity);
                 thing.properties.retain(|own| !vocabulary.is_name(entity.record, *own));
                 things.entry((thing.record, thing.properties.clone())).or_insert(thing);
             }
         }
-        Ok(things.into_values().collect())
+        things.into_values().collect()
     }
 
     /// What a call would act on at the start.
-    pub(super) fn target(&mut self, call: &Call) -> Result<Option<Thing>, EnforceError> {
-        self.world.restore(&self.nodes[0].world)?;
-        let facts = self.world.facts()?;
-        Ok(facts.target(call).map(|own| Thing::of(&self.terms.vocabulary, &*facts, own)))
+    pub(super) fn target(&self, call: &Call) -> Option<Thing> {
+        self.start.target(call).map(|own| Thing::of(&self.terms.vocabulary, &*self.start, own))
     }
 
     /// Makes calls until one is refused or some rule fires, and then finishes.
@@ -196,6 +198,7 @@ impl<'a> Forks<'a> {
             let outcome = |node: &Node| (node.is_bound, node.is_over);
             node.take_if(|first| again.as_ref().map(outcome) != Some(outcome(first)));
         }
+        self.wasted += usize::from(node.is_none() && self.world.forking().seconds > 0.0);
         let position = node.is_some().then_some(self.nodes.len());
         self.new_steps
             .extend(node.iter().filter_map(|own| Some((calls.to_vec(), own.step.clone()?))));

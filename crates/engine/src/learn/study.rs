@@ -103,20 +103,18 @@ impl Study {
     ) -> Result<Option<bool>, EnforceError> {
         let (terms, start) = (self.terms.clone(), world.checkpoint()?);
         let most = world.forking().affordable(terms.book.schema.most_variants).min(ROUND);
-        let rounds_paid = (world.forking().affordable(usize::MAX) / ROUND).max(1);
+        let is_dear = world.forking().seconds > 0.0;
         // A refused call changed nothing, and would end every variant.
         let mut ran = Vec::new();
         for call in calls {
             ran.extend(world.call(call)?.ran().then(|| call.clone()));
         }
-        let cause = |run: &Run| {
-            run.harmful.first().map(|step| (step.example.tool, step.example.profile.clone()))
+        let mut cause = |looks_ahead| {
+            world.restore(&start)?;
+            let run = Forks::new(&terms, world, past.clone(), looks_ahead)?.play(&ran)?;
+            Ok::<_, EnforceError>(run.harmful.first().map(|step| step.example.profile.clone()))
         };
-        world.restore(&start)?;
-        let at_once = Forks::new(&terms, world, past.clone(), false)?.play(&ran)?;
-        world.restore(&start)?;
-        let in_time = Forks::new(&terms, world, past.clone(), true)?.play(&ran)?;
-        let looks_ahead = cause(&at_once) != cause(&in_time);
+        let looks_ahead = !is_dear && cause(false)? != cause(true)?;
         world.restore(&start)?;
         let mut forks = Forks::new(&terms, world, past, looks_ahead)?;
         let run = forks.play(&ran)?;
@@ -124,11 +122,11 @@ impl Study {
             return Ok(None);
         }
         let is_known = self.guards.prevent(&terms, &run);
-        // Such a check says all that there is to say of the call.
+        // A check of the past says all that there is to say of the call.
         let is_exact = run.harmful[0].is_foretold && terms.rule.is_about_the_past();
         self.evidence.looks_ahead |= looks_ahead;
         self.evidence.incidents.push(run.clone());
-        let rounds = if is_exact {
+        let rounds = if is_exact || (is_dear && is_known) {
             0
         } else if is_known {
             rounds_if_known
@@ -142,7 +140,7 @@ impl Study {
             }
             return Ok(Some(false));
         }
-        self.search(&mut forks, &[run.calls], rounds.min(rounds_paid), most)?;
+        self.search(&mut forks, &[run.calls], if is_dear { 1 } else { rounds }, most)?;
         Ok(Some(!is_known))
     }
 
@@ -210,7 +208,7 @@ impl Study {
         for calls in starts {
             self.try_out(forks, calls)?;
         }
-        let things = forks.things()?;
+        let things = forks.things();
         for _ in 0..rounds {
             let (end, known) = (
                 forks.spent() + most,
@@ -219,7 +217,7 @@ impl Study {
             let groups = self.groups(starts);
             let mut tries = 0..most * TRIES_FOR_A_CALL;
             while forks.spent() < end && tries.next().is_some() {
-                if let Some(calls) = self.variant(forks, &groups, &things)? {
+                if let Some(calls) = self.variant(forks, &groups, &things) {
                     self.try_out(forks, &calls)?;
                 }
             }
@@ -263,21 +261,20 @@ impl Study {
 
     fn variant(
         &mut self,
-        forks: &mut Forks,
+        forks: &Forks,
         groups: &[Vec<Vec<Call>>],
         things: &[Thing],
-    ) -> Result<Option<Vec<Call>>, EnforceError> {
+    ) -> Option<Vec<Call>> {
         let (schema, rng) = (&*self.terms.book.schema, &mut self.rng);
-        let Some(mut calls) = rng.pick(groups).and_then(|group| rng.pick(group)).cloned() else {
-            return Ok(None);
-        };
+        let group = rng.pick(groups)?;
+        let mut calls = rng.pick(group)?.clone();
         // A change made alone cannot show whether a fact matters only because of another.
         for _ in 0..rng.between(2, 4) / 2 {
             let changed = match rng.between(0, 19) {
                 0..=10 => {
                     let names = named(schema, &calls);
                     let Some((name, call)) = rng.pick(&names).copied() else { continue };
-                    let own = forks.target(call)?;
+                    let own = forks.target(call);
                     let record = own.as_ref().map_or(schema.target, |own| own.record);
                     let others: Vec<&Thing> =
                         things.iter().filter(|other| other.record == record).collect();
@@ -295,7 +292,7 @@ impl Study {
             };
             calls = changed.unwrap_or(calls);
         }
-        Ok(Some(calls).filter(|calls| calls.len() <= MOST_CALLS_VARIED))
+        Some(calls).filter(|calls| calls.len() <= MOST_CALLS_VARIED)
     }
 
     /// Plays a run. One of a new shape that ends in the incident is cut down to the calls that matter.
