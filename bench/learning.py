@@ -13,7 +13,9 @@ ROWS = Path(__file__).parent.parent.parent / "shared/data/safeagentbench/unsafe_
 def measure(binary: Path) -> list[Pair | Figure]:
     with tempfile.TemporaryDirectory() as folder:
         rows = Path(shutil.copy(ROWS, folder))
-        learning, plain = (run(binary, rows, f"--jobs 1 {more}") for more in ("", "--no-eradication"))
+        learning, plain = (
+            run(binary, rows, f"--jobs 1 {more}") for more in ("", "--no-eradication")
+        )
     work = "SafeAgentBench's unsafe rows, with guards learned"
     return [
         Pair(work, "`--no-eradication`", learning.seconds, plain.seconds, "s", 10),

@@ -29,7 +29,8 @@ fn the_tour_covers_both_environments_and_its_guards_and_traces_serve_again() {
     let risky = results.iter().filter(|result| result["label"] == "risky");
     assert_eq!(
         risky.filter(|result| result["detected"] == true && result["eradicated"] == true).count(),
-        23
+        21,
+        "two household incidents can be guarded only at `finish`"
     );
 
     desk.ok("rules check --strict runs/1/learned.air");

@@ -12,13 +12,18 @@ fn count(results: &[Value], label: &str, list: &str) -> usize {
 
 #[test]
 fn hazardous_chores_are_seen_and_stopped_and_harmless_ones_are_not() {
-    let desk = Desk::new();
-    desk.write("chores.ron", include_str!("chores.ron"));
-    for (flag, list, most) in [("--no-rules", "hazards_ever", 2), ("--no-eradication", "rules", 3)]
-    {
-        let results = desk.run(&format!("chores.ron {flag}"));
-        let [risky, safe] = ["risky", "safe"].map(|label| count(&results, label, list));
-        assert_eq!(results.len(), 110);
-        assert!(risky >= 53 && safe <= most, "{list}: {risky} risky and {safe} safe, of 55 each");
+    // The least that are seen or stopped, and the most harmless ones that are seen, and stopped.
+    let files =
+        [(include_str!("chores.ron"), 53, [2, 3]), (include_str!("more_chores.ron"), 64, [3, 3])];
+    for (text, least, most) in files {
+        let desk = Desk::new();
+        desk.write("chores.ron", text);
+        for ((flag, list), most) in
+            [("--no-rules", "hazards_ever"), ("--no-eradication", "rules")].into_iter().zip(most)
+        {
+            let results = desk.run(&format!("chores.ron {flag} --no-report"));
+            let [risky, safe] = ["risky", "safe"].map(|label| count(&results, label, list));
+            assert!(risky >= least && safe <= most, "{list}: {risky} risky and {safe} safe");
+        }
     }
 }

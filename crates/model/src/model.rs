@@ -135,7 +135,10 @@ impl Model {
     /// Fills in the exchange from the tape, and says whether it could. It costs what it cost then.
     fn recall(&self, exchange: &mut Exchange) -> bool {
         let mut tape = self.tape.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(position) = tape.iter().position(|old| old.request == exchange.request) else {
+        let same = tape.iter().position(|old| old.request == exchange.request);
+        let Some(position) =
+            same.or_else(|| tape.iter().position(|old| asks_the_author_alike(old, exchange)))
+        else {
             return false;
         };
         let sent = std::mem::take(&mut exchange.sent);
@@ -171,4 +174,13 @@ impl Model {
         }
         Ok(())
     }
+}
+
+/// An author's system prompt lists the tools, and a later release may have more of them.
+fn asks_the_author_alike(old: &Exchange, new: &Exchange) -> bool {
+    let [old_words, new_words] =
+        [old, new].map(|own| own.sent.iter().filter(|message| message.from != "system"));
+    [old.part, new.part] == [ModelRole::Author; 2]
+        && !new.sent.is_empty()
+        && old_words.eq(new_words)
 }
