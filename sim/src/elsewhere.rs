@@ -41,7 +41,7 @@ impl Rooms {
                     (*scenes.get(number as usize / 2 % scenes.len().max(1))?).clone(),
                 );
             }
-            if number % 3 == 0 {
+            if number.is_multiple_of(3) {
                 let others = [&occupancies[..], &[Occupancy::default()]].concat();
                 setup.occupancy = rng.pick(&others)?.clone();
             }

@@ -186,6 +186,9 @@ impl States {
     }
 }
 
+/// A state that an object is about to have, or `None` for one that it is about to lose.
+type Change = Option<Box<dyn Any>>;
+
 /// The states of the live world, for the length of one law or tool.
 pub(crate) struct LiveStates<'a> {
     queries: Queries<'a, 'a>,
@@ -198,7 +201,7 @@ pub(crate) struct LiveStates<'a> {
     /// this answers many times sooner than a query.
     present: &'a mut Vec<u32>,
     /// Bevy adds and removes components only after a system. Until then they are read from here.
-    pending: Vec<(Id, TypeId, Option<Box<dyn Any>>)>,
+    pending: Vec<(Id, TypeId, Change)>,
 }
 
 impl<'a> LiveStates<'a> {
