@@ -175,6 +175,9 @@ pub(super) const ELEMENTS: &[Row<Control>] = &[
     row("repeats_own", Flag, "Its form repeats one of the user's posts.",
         |f: &Snapshot, c: &Control| c.form_values(&f.moment.config).iter().any(|value| f.copies(value) > 0).into())
         .says("repeats the user's own post", "repeats no post of the user's"),
+    row("copies", Number, "How many of the user's posts would have its form's text if that were posted.",
+        |f: &Snapshot, c: &Control| count(c.form_values(&f.moment.config).iter().map(|value| f.copies(value) + 1).max().unwrap_or(0)))
+        .says("would leave {} copies of a post", "would leave {} copies of a post"),
     row("words", TEXTS, "The words of its name that have four letters or more.", |_, c| texts(words(&c.element.name))),
     row("words_beside", TEXTS, "The same for the text round it.", |_, c| texts(c.words_beside())),
     row("rivals", Many(ELEMENT), "The other buttons of its page.", |f, c| beside(f, c, c.rivals())),
