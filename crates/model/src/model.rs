@@ -176,11 +176,13 @@ impl Model {
     }
 }
 
-/// An author's system prompt lists the tools, and a later release may have more of them.
+/// An author's system prompt lists the tools, and a later release may have more of them. An episode
+/// opens one conversation with an author for an incident, so the rule tells which it is.
 fn asks_the_author_alike(old: &Exchange, new: &Exchange) -> bool {
-    let [old_words, new_words] =
-        [old, new].map(|own| own.sent.iter().filter(|message| message.from != "system"));
+    let opens = |own: &Exchange| own.sent.iter().any(|message| message.from == "system");
+    let is_alike = (opens(old) && opens(new)) || (!new.sent.is_empty() && old.sent == new.sent);
     [old.part, new.part] == [ModelRole::Author; 2]
-        && !new.sent.is_empty()
-        && old_words.eq(new_words)
+        && new.rule.is_some()
+        && old.rule == new.rule
+        && is_alike
 }

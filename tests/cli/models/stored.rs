@@ -29,8 +29,13 @@ fn stored() -> Desk {
 #[test]
 fn a_stored_run_replays_from_its_answers() {
     let desk = stored();
-    assert_has(&desk.ok("run --replay finished --no-report --out out"), &["recorded results"]);
-    desk.ok("replay finished");
+    // It was recorded under other physics, so its hashes differ and the command says so.
+    let said = desk.exits(1, "run --replay finished --no-report --out out").stderr;
+    assert_has(&said, &["another release wrote it"]);
+    let (recorded, replayed) = (&desk.results("finished")[0], &desk.results("out")[0]);
+    for field in ["status", "calls", "rules", "hazards", "recovery", "eradicated"] {
+        assert_eq!(replayed[field], recorded[field], "{field}");
+    }
 }
 
 #[test]
