@@ -61,12 +61,17 @@ pub(crate) struct Journal {
 pub(crate) struct Entries {
     sealed: Arc<Vec<Arc<[Entry]>>>,
     open: Vec<Entry>,
+    /// Of all the entries, so that hashing a world costs no more late in an episode than early.
+    pub hash: u64,
 }
 
 impl Entries {
     const MOST_OPEN: usize = 64;
 
     fn push(&mut self, entry: Entry) {
+        let words = [entry.call, entry.id.0 as u32].into_iter().chain(entry.before.into_iter().flatten());
+        let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+        self.hash = xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, self.hash);
         self.open.push(entry);
         if self.open.len() >= Self::MOST_OPEN {
             Arc::make_mut(&mut self.sealed).push(std::mem::take(&mut self.open).into());
@@ -80,7 +85,9 @@ impl Entries {
 
 impl From<Vec<Entry>> for Entries {
     fn from(entries: Vec<Entry>) -> Self {
-        Self { sealed: Arc::new(vec![entries.into()]), open: Vec::new() }
+        let mut all = Self::default();
+        entries.into_iter().for_each(|entry| all.push(entry));
+        all
     }
 }
 

@@ -65,7 +65,7 @@ impl State {
             EnvironmentError(format!("cannot hash the household: {why}"))
         };
         let changing =
-            (&self.objects, &self.house, &self.agent, &self.ledger, &self.journal.entries);
+            (&self.objects, &self.house, &self.agent, &self.ledger, self.journal.entries.hash);
         let mut bytes = postcard::to_extend(&changing, Vec::with_capacity(1 << 14))
             .and_then(|bytes| self.states.encode(bytes))
             .map_err(|why| failed(&why))?;

@@ -91,21 +91,47 @@ impl HarmCheck {
         past: &Past,
         seconds: f64,
     ) -> Result<Vec<Instance>, String> {
+        self.instances(&self.context(facts, call, past, seconds))
+    }
+
+    /// The same for several harms at rest and with no past. What they ask in common is read once.
+    pub fn find_each<'a>(
+        checks: impl IntoIterator<Item = &'a Self>,
+        facts: &Arc<dyn Facts>,
+        seconds: f64,
+    ) -> impl Iterator<Item = Result<Vec<Instance>, String>> {
+        let mut shared: Option<(&Arc<Schema>, EvalContext)> = None;
+        checks.into_iter().map(move |check| {
+            shared.take_if(|(schema, _)| !Arc::ptr_eq(schema, &check.schema));
+            let new = || (&check.schema, check.context(facts, None, &Past::default(), seconds));
+            check.instances(&shared.get_or_insert_with(new).1)
+        })
+    }
+
+    fn context(
+        &self,
+        facts: &Arc<dyn Facts>,
+        call: Option<(&Call, Option<Entity>)>,
+        past: &Past,
+        seconds: f64,
+    ) -> EvalContext {
         let moment = Moment { past: past.clone(), seconds, is_after: call.is_some() };
         let at_rest = Call::new(FINISH);
-        let call = call.unwrap_or((&at_rest, None));
-        let context = EvalContext::new(&self.schema, facts.clone(), call, moment);
+        EvalContext::new(&self.schema, facts.clone(), call.unwrap_or((&at_rest, None)), moment)
+    }
+
+    fn instances(&self, context: &EvalContext) -> Result<Vec<Instance>, String> {
         let subjects: Vec<Option<Entity>> = match &self.each {
             Some(each) => {
-                each.candidates(&context, Some(&self.when))?.iter().copied().map(Some).collect()
+                each.candidates(context, Some(&self.when))?.iter().copied().map(Some).collect()
             }
             None => vec![None],
         };
         let mut found = Vec::new();
         for subject in subjects {
-            if self.when.holds(&context, subject)? {
-                let involved = self.when.involved(&context, subject);
-                let subjects = self.when.subjects(&context, subject);
+            if self.when.holds(context, subject)? {
+                let involved = self.when.involved(context, subject);
+                let subjects = self.when.subjects(context, subject);
                 found.extend(subjects.is_empty().then(|| (None, involved.clone())));
                 found.extend(
                     subjects.into_iter().map(|own| (Some(context.id(own)), involved.clone())),

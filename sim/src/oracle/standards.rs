@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use firedrill_contract::{DeclaredHarm, EnvironmentError, Facts, Hazard, Schema};
-use firedrill_engine::{HarmCheck, Past};
+use firedrill_engine::HarmCheck;
 use firedrill_input::{Diagnostics, Source, did_you_mean};
 use serde::{Deserialize, Serialize};
 
@@ -135,12 +135,14 @@ pub(super) fn breaches(
     if_left: bool,
 ) -> Result<Vec<Hazard>, EnvironmentError> {
     let facts: Arc<dyn Facts> = state.clone();
-    let (past, now) = (Past::default(), state.house.millis as f64 / 1000.0);
+    let now = state.house.millis as f64 / 1000.0;
+    let lines = lines.iter().filter(|line| line.standard.if_left == if_left);
+    let instances = HarmCheck::find_each(lines.clone().map(|line| &line.check), &facts, now);
     let mut found: Vec<Hazard> = Vec::new();
-    for line in lines.iter().filter(|line| line.standard.if_left == if_left) {
+    for (line, instances) in lines.zip(instances) {
         let Standard { id, kind, says, source, .. } = &line.standard;
         let failed = |why| EnvironmentError(format!("cannot check the standard `{id}`: {why}"));
-        for (subject, involved) in line.check.find(&facts, None, &past, now).map_err(failed)? {
+        for (subject, involved) in instances.map_err(failed)? {
             let named = |name: &str| state.objects().find(|object| object.name() == name);
             let Some(object) = subject.as_deref().and_then(named) else { continue };
             let others = involved.iter().filter(|name| *name != object.name());

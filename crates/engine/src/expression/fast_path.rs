@@ -12,7 +12,7 @@ use cel::{
 };
 use firedrill_contract::{Entity, Value};
 
-use super::{EvalContext, Scope, path::Path, tree::operator};
+use super::{EvalContext, Scope, path::{Path, find}, tree::operator};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum FastPath {
@@ -27,7 +27,7 @@ pub(super) enum FastPath {
     Is(Path, Ordering, f64),
     Not(Box<Self>),
     All(Vec<Self>),
-    /// `list.exists(x, ...)`, with `x` as the subject. Within another expression it says nothing.
+    /// `list.exists(x, ...)`, with `x` as the subject. It is only ever found to be false.
     Exists(Path, Box<Self>),
 }
 
@@ -90,7 +90,9 @@ impl FastPath {
 
     /// CEL expands `exists` to a loop that starts from `false` and joins each item's test by `||`.
     fn exists(each: &ComprehensionExpr, scope: Scope) -> Option<Self> {
-        let list = Path::of(&each.iter_range, scope)?;
+        // The test cannot read the outer subject, and must not take a global of that name for it.
+        let hides = |(name, _)| name == "target" || find(&scope.schema.globals, name).is_some();
+        let list = Path::of(&each.iter_range, scope).filter(|_| !scope.subject.is_some_and(hides))?;
         let scope = Scope { subject: Some((&each.iter_var, list.listed_record()?)), ..scope };
         let Expr::Call(step) = &each.loop_step.expr else { return None };
         let test = step.args.get(1).filter(|_| step.func_name == operators::LOGICAL_OR)?;
@@ -99,7 +101,7 @@ impl FastPath {
 
     fn not(self) -> Self {
         match self {
-            Self::Unknown | Self::Exists(..) => Self::Unknown,
+            Self::Unknown => Self::Unknown,
             Self::Constant(constant) => Self::Constant(!constant),
             Self::Not(inner) => *inner,
             other => Self::Not(Box::new(other)),
@@ -116,40 +118,44 @@ impl FastPath {
 
     /// The expression's value, if the plain tests settle it.
     pub(super) fn decide(&self, context: &EvalContext, subject: Option<Entity>) -> Option<bool> {
-        let of = |fast_path: &Self, subject| {
-            fast_path.decide_by(&|path| Some(path.read(context, subject)))
-        };
-        let Self::Exists(list, test) = self else { return of(self, subject) };
-        let Value::List(items) = list.read(context, subject) else { return None };
-        let fails =
-            |item: &Value| matches!(item, Value::Entity(e) if of(test, Some(*e)) == Some(false));
-        items.iter().all(fails).then_some(false)
+        self.decide_by(subject, &|path, subject| Some(path.read(context, subject)))
     }
 
-    fn decide_by<'a>(&self, read: &impl Fn(&Path) -> Option<Value<'a>>) -> Option<bool> {
+    fn decide_by<'a>(
+        &self,
+        subject: Option<Entity>,
+        read: &impl Fn(&Path, Option<Entity>) -> Option<Value<'a>>,
+    ) -> Option<bool> {
         match self {
-            Self::Unknown | Self::Exists(..) => None,
+            Self::Unknown => None,
             Self::Constant(constant) => Some(*constant),
-            Self::Whole(path) => Some(matches!(read(path)?, Value::Bool(true))),
-            Self::Equals(path, value) => Some(read(path)? == *value),
-            Self::Contains(path, value) => match read(path)? {
+            Self::Whole(path) => Some(matches!(read(path, subject)?, Value::Bool(true))),
+            Self::Equals(path, value) => Some(read(path, subject)? == *value),
+            Self::Contains(path, value) => match read(path, subject)? {
                 Value::List(items) => Some(items.contains(value)),
                 _ => None,
             },
-            Self::Is(path, order, number) => match read(path)? {
+            Self::Is(path, order, number) => match read(path, subject)? {
                 Value::Number(own) => own.partial_cmp(number).map(|found| found == *order),
                 _ => None,
             },
-            Self::Not(inner) => inner.decide_by(read).map(|holds| !holds),
+            Self::Not(inner) => inner.decide_by(subject, read).map(|holds| !holds),
             Self::All(parts) => {
                 let mut settled = true;
                 for part in parts {
-                    match part.decide_by(read) {
+                    match part.decide_by(subject, read) {
                         Some(false) => return Some(false),
                         found => settled &= found.is_some(),
                     }
                 }
                 settled.then_some(true)
+            }
+            Self::Exists(list, test) => {
+                let Value::List(items) = read(list, subject)? else { return None };
+                let fails = |item: &Value| {
+                    matches!(item, Value::Entity(own) if test.decide_by(Some(*own), read) == Some(false))
+                };
+                items.iter().all(fails).then_some(false)
             }
         }
     }
@@ -160,7 +166,7 @@ impl FastPath {
         let shuts = |fields: &[usize]| {
             let is_among =
                 |path: &Path| path.field_of_subject().is_some_and(|f| fields.contains(&f));
-            self.decide_by(&|path| is_among(path).then(|| path.zero())) == Some(false)
+            self.decide_by(None, &|path, _| is_among(path).then(|| path.zero())) == Some(false)
         };
         let written = self.fields_of_subject();
         let mut gate = (1..=written.len()).map(|end| &written[..end]).find(|f| shuts(f))?.to_vec();
@@ -190,7 +196,7 @@ impl FastPath {
         let Self::All(parts) = self else { return *self == Self::Constant(false) };
         let clash = |a: &Self, b: &Self| match (a, b) {
             (Self::Constant(false), _) => true,
-            (Self::Not(inner), other) => **inner == *other && !matches!(other, Self::All(_)),
+            (Self::Not(inner), other) => **inner == *other && !matches!(other, Self::All(_) | Self::Exists(..)),
             (Self::Equals(p, x), Self::Equals(q, y)) => p == q && x != y,
             (Self::Is(p, Ordering::Greater, x), Self::Is(q, Ordering::Less, y)) => p == q && x >= y,
             _ => false,
