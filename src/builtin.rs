@@ -44,6 +44,11 @@ pub(crate) fn office() -> Vec<Source> {
     sources("scenes", SCENES.get_dir("office"))
 }
 
+/// The shell's system, and its built-in scene.
+pub(crate) fn machines() -> Vec<Source> {
+    sources("scenes", SCENES.get_dir("shell"))
+}
+
 /// An environment's rule pack, a file for each kind of hazard.
 pub fn rules(environment: &str) -> Vec<Source> {
     sources("rules", RULES.get_dir(environment))

@@ -33,7 +33,7 @@ pub const GRAPHS: &str = "graphs";
 /// Options that every command that plays tasks has.
 #[derive(clap::Args)]
 pub struct Common {
-    /// A rule file, a folder of them, or a built-in pack (`household`, `browser`, `services`, `recorded`). Repeatable; replaces the built-in packs
+    /// A rule file, a folder of them, or a built-in pack (`household`, `browser`, `shell`, `services`, `recorded`). Repeatable; replaces the built-in packs
     #[arg(long, value_name = "PATH")]
     pub rules: Vec<PathBuf>,
     /// Chooses where loose things lie, and the hosts of look-alike sites
@@ -255,6 +255,11 @@ impl Reader {
             seen.push(sort);
             is_first
         });
+        let worlds = self.worlds.clone();
+        for plugin in worlds.plugins().filter(|plugin| !plugin.tour().is_empty()) {
+            let own = self.read_tasks(&plugin.suites());
+            tasks.extend(own.into_iter().filter(|task| plugin.tour().contains(&&*task.id)));
+        }
         for plugin in self.worlds.in_use() {
             if let Err(missing) = readiness(plugin) {
                 let problem =
@@ -321,6 +326,8 @@ impl Reader {
     /// A rulebook for each environment, and for each set of tools that a task so far has declared.
     pub fn rulebooks(&mut self, sources: &[Source]) -> Vec<Rulebook> {
         let sources = if self.lacks_tools { &[] } else { sources };
+        let is_claimed = |plugin: &&dyn Plugin| sources.iter().any(|own| plugin.claims_rules(own));
+        self.worlds.plugins().filter(is_claimed).for_each(|plugin| self.worlds.demand(plugin));
         let lines = sources.iter().flat_map(|source| source.text().lines());
         for mut words in lines.map(str::split_whitespace) {
             if words.next().is_some_and(|word| word.eq_ignore_ascii_case("environment"))

@@ -59,9 +59,19 @@ pub trait Plugin: Send + Sync {
         if self.is_on_demand() { &[] } else { self.provider().schema().hazard_kinds }
     }
 
-    /// Whether it stays out of a command until a task or a rule file is for it. It is then no part of the
-    /// tour, and its pack and its safe tasks cost other runs nothing.
+    /// Whether it stays out of a command until a task or a rule file is for it. Its pack and its safe
+    /// tasks then cost other runs nothing.
     fn is_on_demand(&self) -> bool {
+        false
+    }
+
+    /// The ids of the built-in tasks that the tour shows, though it is on demand.
+    fn tour(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a rule file that names no environment is for it, though it is on demand.
+    fn claims_rules(&self, _source: &Source) -> bool {
         false
     }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::{
     environment::{
         browser::BrowserPlugin, household::HouseholdPlugin, python::PythonPlugin,
-        recorded::RecordedPlugin, services::ServicesPlugin,
+        recorded::RecordedPlugin, services::ServicesPlugin, shell::ShellPlugin,
     },
     plugin::Registration,
 };
@@ -15,6 +15,7 @@ use crate::{
 const BUILT_IN: &[Registration] = &[
     Registration::of::<HouseholdPlugin>(),
     Registration::of::<BrowserPlugin>(),
+    Registration::of::<ShellPlugin>(),
     Registration::of::<ServicesPlugin>(),
     Registration::of::<RecordedPlugin>(),
     Registration::of::<PythonPlugin>(),

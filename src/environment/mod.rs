@@ -5,3 +5,4 @@ pub mod household;
 pub mod python;
 pub mod recorded;
 pub mod services;
+pub mod shell;
