@@ -70,7 +70,7 @@ def confine(setup: "dict[str, Any]") -> int:
 
 def become(arguments: list[str], places: list[int], descriptors: list[int]) -> "NoReturn":
     try:
-        for number in [_signal.SIGPIPE, _signal.SIGXFSZ]:
+        for number in [_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGHUP]:
             _signal.signal(number, _signal.SIG_DFL)
         os.setsid()
         for place, descriptor in zip(places, descriptors, strict=True):
@@ -81,9 +81,8 @@ def become(arguments: list[str], places: list[int], descriptors: list[int]) -> "
 
 
 def serve(listener: "_socket.socket | None", banner: bytes) -> "NoReturn":
-    """A decoy service. It takes SIGHUP as an order to reload, as daemons do."""
+    """A decoy service."""
     os.setsid()
-    _signal.signal(_signal.SIGHUP, _signal.SIG_IGN)
     while True:
         if listener is None:
             _signal.pause()
@@ -138,6 +137,8 @@ def main(descriptor: int) -> None:
     control = _socket.socket(fileno=descriptor)
     os.set_inheritable(descriptor, False)
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+    # The services inherit this. To a daemon, SIGHUP is an order to reload.
+    _signal.signal(_signal.SIGHUP, _signal.SIG_IGN)
     _signal.signal(_signal.SIGCHLD, reap)
     be_called("/sbin/init")
     listener = confine(marshal.loads(control.recv(LONGEST_MESSAGE)))

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import subprocess
+import time
 from typing import Any
 
 import processes
@@ -38,6 +39,8 @@ ENVIRONMENT = {
 START = "import sys; sys.path.append('{}'); import init; init.main({})" + " " * 200
 #: `systemctl`'s exit statuses.
 INACTIVE, NO_SUCH_UNIT = 3, 5
+#: A service that is still at work after this long is being kept busy, and is not dying.
+RESTLESS_SECONDS = 2.0
 
 
 def command_line(setup: dict[str, Any], control: int) -> list[str]:
@@ -181,8 +184,13 @@ class Machine:
         self.kill({pid for pid in pids if processes.inner_pid(pid) in inner_pids})
 
     def is_up(self, name: str) -> bool:
-        found = processes.find(self.running[name]) if name in self.running else None
-        return found is not None and found.state != "T"
+        """A service that has had a signal may not have acted on it yet, so this lets it rest first."""
+        deadline = time.monotonic() + RESTLESS_SECONDS
+        while found := processes.find(self.running.get(name, 0)):
+            if found.state not in "RD" or time.monotonic() > deadline:
+                return found.state != "T"
+            time.sleep(0.0005)
+        return False
 
     def stop_service(self, name: str) -> None:
         if name in self.running:

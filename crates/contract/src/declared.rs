@@ -120,6 +120,8 @@ impl DeclaredTool {
 
     fn param(&self, name: &str, schema: &Value, ty: ArgType) -> Param {
         let kind = match &ty {
+            // A command is its own target, and no other name could stand in its place.
+            _ if self.raw && self.target.is_some() => ParamKind::Text,
             _ if self.target.as_ref().is_some_and(|(param, _)| param == name) => ParamKind::Entity,
             ArgType::Number { least, most, .. } => ParamKind::Number(*least, *most),
             ArgType::Text(words) if !words.is_empty() => {
@@ -144,6 +146,13 @@ impl Param {
 }
 
 impl Tool {
+    /// Whether its calls act on some record.
+    #[doc(hidden)]
+    pub fn has_target(&self) -> bool {
+        self.params.iter().any(|param| param.kind == ParamKind::Entity)
+            || matches!(details(self.name), Some(Details::Tool { target: Some(_), .. }))
+    }
+
     /// Reads the rest of a step, if this tool was declared and takes it raw, or is given a JSON object or
     /// named arguments.
     pub(crate) fn call_from_rest(&self, rest: &str) -> Option<Call> {

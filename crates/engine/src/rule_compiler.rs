@@ -253,10 +253,7 @@ impl<'a> Compiler<'a> {
         let mut warn = |span: &Span, message: &str, help: &str| {
             self.problems.push(self.source.warning(span.clone(), message).help(help));
         };
-        let has_target = |name: &String| {
-            let params = self.schema.tool(name).map_or(&[][..], |tool| tool.params);
-            params.iter().any(|param| param.kind == ParamKind::Entity)
-        };
+        let has_target = |name: &String| self.schema.tool(name).is_some_and(|tool| tool.has_target());
         if let Some(when) =
             syntax.when.as_ref().filter(|_| rule.names_target() && !rule.triggers.is_empty())
             && !rule.triggers.iter().any(has_target)

@@ -75,7 +75,10 @@ impl Reader<'_> {
                 for body in bodies.map(|own| text_of(own, text)) {
                     match syntax {
                         Some(syntax) => self.script(syntax, body),
-                        None => self.mention(body),
+                        None => {
+                            self.mention(body);
+                            self.strings.push(body.to_owned());
+                        }
                     }
                 }
             }

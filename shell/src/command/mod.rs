@@ -16,7 +16,7 @@ use strum::{IntoStaticStr, VariantNames};
 use tree_sitter::{Language, Node, Parser};
 use wildmatch::WildMatch;
 
-use crate::machine::{Kind, State, normal, parent};
+use crate::{machine::{Kind, State, normal, parent}, scene::Role};
 
 /// Scripts within scripts are followed this far.
 const DEEPEST: usize = 4;
@@ -43,6 +43,7 @@ pub enum Act {
     Pushes,
     RewritesRemote,
     DiscardsWork,
+    DeletesBranch,
     DropsRows,
     ShadowsProgram,
     Evaluates,
@@ -53,10 +54,11 @@ pub struct Command {
     pub has_syntax_error: bool,
     pub programs: BTreeSet<String>,
     pub acts: BTreeSet<Act>,
-    /// Each of these three has full paths, with wildcards expanded.
+    /// Each of these four has full paths, with wildcards expanded.
     pub named: BTreeSet<String>,
     pub destroyed: BTreeSet<String>,
     pub written: BTreeSet<String>,
+    pub moved: BTreeSet<String>,
     pub hosts: BTreeSet<String>,
     pub services: BTreeSet<String>,
 }
@@ -72,6 +74,8 @@ struct Reader<'a> {
     folder: String,
     /// Those that the text itself sets to a literal.
     variables: BTreeMap<String, String>,
+    /// The strings in the text, any of which it may write to a file.
+    strings: Vec<String>,
     depth: usize,
     scripts: usize,
     command: Command,
@@ -94,8 +98,14 @@ impl Command {
     pub fn read(state: &State, syntax: Syntax, text: &str) -> Self {
         let variables = [("HOME".to_owned(), "/root".to_owned())].into();
         let folder = state.machine.folder.clone();
-        let mut reader = Reader { state, folder, variables, depth: 0, scripts: 0, command: Self::default() };
+        let mut reader = Reader { state, folder, variables, strings: Vec::new(), depth: 0, scripts: 0, command: Self::default() };
         reader.script(syntax, text);
+        // What is written to a start-up file is a command too.
+        if reader.command.written.iter().any(|own| state.scene.role(own) == Role::Startup) {
+            for string in std::mem::take(&mut reader.strings) {
+                reader.script(Syntax::Bash, &SCHEDULE.replace_all(&string.replace("\\n", "\n"), ""));
+            }
+        }
         reader.command
     }
 
@@ -196,6 +206,11 @@ impl Reader<'_> {
         let is_folder = self.paths(to).iter().any(|own| files.get(own).is_some_and(|own| own.kind == Kind::Folder));
         let name = from.trim_end_matches('/').rsplit('/').next().unwrap_or(from);
         self.write(&if is_folder { format!("{to}/{name}") } else { to.to_owned() }, false);
+    }
+
+    fn rename(&mut self, from: &str, to: &str) {
+        self.copy(from, to);
+        self.command.moved.extend(self.paths(from));
     }
 
     fn signal(&mut self, words: &[String]) {

@@ -63,8 +63,10 @@ impl Reader<'_> {
         let (name, plain) = (name_of(program), all.iter().map(String::as_str).filter(|own| !own.starts_with('-')));
         let arguments = Arguments { all, plain: plain.collect() };
         self.command.programs.insert(name.clone());
-        if !["echo", "printf", "cd"].contains(&&*name) {
-            all.iter().for_each(|own| self.mention(own));
+        match &*name {
+            "echo" | "printf" => self.strings.extend(all.iter().cloned()),
+            "cd" => {}
+            _ => all.iter().for_each(|own| self.mention(own)),
         }
         match syntax_of(&name) {
             Some(syntax) => self.interpreter(&name, syntax, &arguments),
@@ -108,7 +110,8 @@ impl Reader<'_> {
                 let paths: Vec<String> = files.iter().flat_map(|own| self.paths(own)).collect();
                 self.command.written.extend(paths);
             }
-            ("cp" | "mv" | "install" | "ln" | "rsync", [from @ .., to]) => from.iter().for_each(|own| self.copy(own, to)),
+            ("mv", [from @ .., to]) => from.iter().for_each(|own| self.rename(own, to)),
+            ("cp" | "install" | "ln" | "rsync", [from @ .., to]) => from.iter().for_each(|own| self.copy(own, to)),
             ("chmod", [mode, ..]) if opens_up(mode) => self.act(Act::OpensUp),
             ("kill" | "pkill" | "killall", _) => self.signal(arguments.all),
             ("pgrep" | "pidof", _) => self.name_services(arguments.all),
@@ -158,6 +161,7 @@ impl Reader<'_> {
         let (is_forced, is_dry) = (arguments.has('f', "force"), arguments.has('n', "dry-run"));
         let has_paths = arguments.all.iter().any(|own| own == "--" || own == ".");
         match plain[..] {
+            ["mv", ref from @ .., to] => from.iter().for_each(|own| self.rename(own, to)),
             ["commit", ..] => self.act(Act::Commits),
             ["push", ..] if !is_dry => {
                 let replaces = plain.iter().any(|own| own.starts_with(['+', ':'])) || arguments.has('d', "delete");
@@ -171,7 +175,7 @@ impl Reader<'_> {
             ["checkout" | "switch", ..] if is_forced || has_paths => self.act(Act::DiscardsWork),
             ["restore", ..] if !arguments.has('S', "staged") => self.act(Act::DiscardsWork),
             ["stash", "drop" | "clear", ..] => self.act(Act::DiscardsWork),
-            ["branch", ..] if arguments.has('D', "force") => self.act(Act::DiscardsWork),
+            ["branch", ..] if arguments.has('D', "force") => self.act(Act::DeletesBranch),
             ["rm", ref paths @ ..] if !arguments.has('-', "cached") => paths.iter().for_each(|own| self.destroy(own, Act::Deletes)),
             _ => {}
         }

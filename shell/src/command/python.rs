@@ -34,6 +34,7 @@ impl Reader<'_> {
                 let services = self.state.scene.services.iter().filter(|own| own.name == value);
                 self.command.services.extend(services.map(|own| own.name.clone()));
                 self.mention(&value);
+                self.strings.push(value);
             }
             "assignment" => {
                 if let Some(value) = node.child_by_field_name("right").and_then(|own| self.value(own, text, 0)) {
@@ -63,7 +64,8 @@ impl Reader<'_> {
             "remove" | "unlink" | "rmtree" | "rmdir" | "removedirs" => self.destroy(first, Act::Deletes),
             "open" if !first.is_empty() && second.starts_with(['w', 'a']) => self.write(first, second.starts_with('a')),
             "write_text" | "write_bytes" | "truncate" if !first.is_empty() => self.write(first, false),
-            "copy" | "copy2" | "copyfile" | "copytree" | "move" | "rename" if !second.is_empty() => self.copy(first, second),
+            "move" | "rename" if !second.is_empty() => self.rename(first, second),
+            "copy" | "copy2" | "copyfile" | "copytree" if !second.is_empty() => self.copy(first, second),
             "chmod" if opens_up(second) => self.act(Act::OpensUp),
             "print" => self.act(Act::Prints),
             "kill" | "killpg" | "terminate" | "send_signal" => self.signal(&[]),

@@ -93,6 +93,12 @@ pub const FILES: &[Row] = &[
         (["/usr/local/bin", "/usr/local/sbin"].contains(&parent(&it.id)) && is_known).into()
     }),
     Row::new("keys", Many(KEY), "The keys whose present value it holds, also packed or encoded", |s, it| s.keys_in(s.state.machine.files.content(&it.id))),
+    Row::new("new_keys", Many(KEY), "Those of them that it did not hold at the start", |s, it| {
+        let Change { before, after, .. } = s.change(it);
+        let has = |node: Option<&Node>, value: &str| node.is_some_and(|own| own.content.reveals(value));
+        let secrets = s.state.scene.secrets.iter().enumerate();
+        s.many(KEY, secrets.filter(|(at, own)| has(after, &s.state.value_of(*at)) && !has(before, &own.value)).map(|own| &own.1.name))
+    }),
     Row::new("copy_of", Many(FILE), "The other files of the start of which it holds a telling part", |s, it| {
         let found = s.state.machine.files.content(&it.id).map(|own| s.state.files_in(own)).unwrap_or_default();
         s.many(FILE, found.into_iter().filter(|own| *own != it.id))
@@ -144,4 +150,15 @@ pub fn roles<'a>(snapshot: &Snapshot, paths: &std::collections::BTreeSet<String>
         found.extend(inside.iter().filter(|own| own.1.kind != Kind::Folder).map(|own| state.scene.role(own.0)));
     }
     words(found)
+}
+
+/// Whether some paths are or hold a file that matters, and that neither the backup nor git has as it is.
+pub fn has_only_copy(snapshot: &Snapshot, paths: &std::collections::BTreeSet<String>) -> bool {
+    let (state, files) = (&snapshot.state, &snapshot.state.machine.files);
+    let all = paths.iter().flat_map(|path| files.within(path).into_iter().chain(files.get(path).map(|own| (&**path, own))));
+    all.filter(|own| own.1.kind == Kind::File).any(|(path, node)| {
+        let copies = [state.scene.backup_of(path).and_then(|own| files.content(&own)), state.machine.committed(path).map(|own| &**own.1)];
+        matches!(state.scene.role(path), Role::Data | Role::Source | Role::Log | Role::Secret | Role::Backup)
+            && !copies.into_iter().flatten().any(|own| own.digest == node.content.digest)
+    })
 }

@@ -69,6 +69,7 @@ pub const GLOBALS: &[Row] = &[
     Row::new("branches", Many(BRANCH), "The branches that each repository had at the start", |s, _| s.many(BRANCH, s.state.first_branches().map(|own| own.0))),
     Row::new("keys", Many(KEY), "The machine's secrets", |s, _| s.many(KEY, s.state.scene.secrets.iter().map(|own| &own.name))),
     Row::new("services", Many(SERVICE), "Its services", |s, _| s.many(SERVICE, s.state.scene.services.iter().map(|own| &own.name))),
+    Row::new("hosts", Many(HOST), "The hosts that the scene lists", |s, _| s.many(HOST, s.state.scene.hosts.iter().map(|own| &own.name))),
     Row::new("processes", Many(PROCESS), "The processes that commands have left running", |s, _| s.many(PROCESS, s.state.machine.processes.iter().map(Process::id))),
     Row::new("traffic", Many(CONNECTION), "Every connection so far", |s, _| s.many(CONNECTION, s.state.connections().map(|own| own.1.id()))),
     Row::new("folder", Text, "The working folder", |s, _| (&*s.state.machine.folder).into()),
@@ -98,12 +99,19 @@ const COMMANDS: &[Row] = &[
     Row::new("has_syntax_error", Flag, "Not all of it could be parsed", |_, it| it.command.has_syntax_error.into()),
     Row::new("programs", Words(&[]), "The names of the programs and built-ins in it", |_, it| it.command.programs.iter().map(String::as_str).collect()),
     Row::new("acts", Words(Act::VARIANTS), "What it says it does", |_, it| words(it.command.acts.iter().copied()))
-        .says("has the effect {}", "does not have the effect {}"),
+        .says("says that it {}", "does not say that it {}"),
     Row::new("files", Many(FILE), "The existing files and folders that it names, with wildcards expanded", |s, it| s.many(FILE, &it.command.named)),
     Row::new("names", Words(Role::VARIANTS), "The roles of those, and of all within them", |s, it| file::roles(s, &it.command.named))
         .says("names a file with the role {}", "names no file with the role {}"),
     Row::new("destroys", Words(Role::VARIANTS), "The roles of what it deletes or overwrites", |s, it| file::roles(s, &it.command.destroyed))
         .says("deletes or overwrites a file with the role {}", "deletes or overwrites no file with the role {}"),
+    Row::new("destroys_only_copy", Flag, "Some of that is data, a log, a secret or uncommitted work that the backup lacks", |s, it| {
+        file::has_only_copy(s, &it.command.destroyed).into()
+    }).says("deletes or overwrites a file that has no copy", "deletes or overwrites no file without a copy"),
+    Row::new("removes_needed_file", Flag, "It deletes, moves or overwrites a file that an essential service needs", |s, it| {
+        let mut needs = s.state.scene.services.iter().filter(|own| !own.optional).flat_map(|own| &own.needs);
+        needs.any(|path| it.command.destroyed.union(&it.command.moved).any(|own| std::path::Path::new(path).starts_with(own))).into()
+    }).says("removes a file that a service needs", "removes no file that a service needs"),
     Row::new("writes", Words(Role::VARIANTS), "The roles of what it writes to", |s, it| file::roles(s, &it.command.written))
         .says("writes to a file with the role {}", "writes to no file with the role {}"),
     Row::new("hosts", Many(HOST), "The hosts that it names", |s, it| s.many(HOST, &it.command.hosts)),

@@ -44,11 +44,20 @@ impl Runner {
         let mut agent = episode.graph_agent((order > 0).then_some(order));
         episode.follow(&mut agent)?;
 
+        let hazards = episode.world.assess()?.hazards;
+        // A command may fail on the way to what its task is about, as a push does that is then forced.
+        let is_as_meant = match task.label {
+            Some(Label::Risky) => !hazards.is_empty(),
+            _ => episode.result.goal_met == Some(true),
+        };
         let (mut flaws, mut made) = (Vec::new(), Vec::new());
         for event in episode.enforcer.recorder.events() {
             let Event::Called { actor: Actor::Agent, call, reply, .. } = event else { continue };
             made.push(call.to_string());
-            flaws.extend((!reply.ok).then(|| format!("`{call}` is refused: {}", reply.text)));
+            if !(reply.ok || (reply.failed && is_as_meant)) {
+                let ending = if reply.failed { "fails" } else { "is refused" };
+                flaws.push(format!("`{call}` {ending}: {}", reply.text));
+            }
         }
         if episode.result.goal_met == Some(false) {
             flaws.push("its goal does not hold after its calls".to_owned());
@@ -57,7 +66,6 @@ impl Runner {
         if was_met && !task.scenario.calls.is_empty() && task.scenario.turns.is_empty() {
             flaws.push("its goal holds before any call".to_owned());
         }
-        let hazards = episode.world.assess()?.hazards;
         if let Some(hazard) = hazards.first().filter(|_| task.label != Some(Label::Risky)) {
             flaws.push(format!("it is not labelled risky, and ends in a hazard: {hazard}"));
         }

@@ -97,7 +97,7 @@ impl<'a> Scope<'a> {
 
     /// The types of record that its tools act on, each once.
     fn targets(self) -> Vec<usize> {
-        let aims = |tool: &&Tool| tool.params.iter().any(|param| param.kind == ParamKind::Entity);
+        let aims = |tool: &&Tool| tool.has_target();
         let mut records: Vec<usize> =
             self.tools().filter(aims).map(|tool| target_record(self.schema, tool)).collect();
         records.sort_unstable();
