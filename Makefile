@@ -18,6 +18,7 @@ lint: setup-lint
 	scripts/python/tools ruff format --check
 	scripts/python/tools ruff check
 	scripts/python/tools mypy
+	scripts/python/tools mypy --cache-dir /dev/null shell/jail
 	scripts/python/tools mypy --cache-dir /dev/null --python-executable "$$(scripts/python/mcp-venv)" scripts/python/mcp_client.py
 
 bench: setup-test build

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import browser, learning, own_tools, released, rules, runs
+from . import browser, learning, own_tools, released, rules, runs, shell
 from .figures import Figure, Pair
 
 ROOT = Path(__file__).parent.parent
@@ -29,6 +29,7 @@ PARTS: dict[str, Callable[[Path], list[Pair | Figure]]] = {
     "own_tools": own_tools.measure,
     "runs": runs.measure,
     "browser": browser.measure,
+    "shell": shell.measure,
 }
 
 

@@ -2,9 +2,11 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
@@ -32,9 +34,14 @@ class Environment:
     safe: list[str]
     #: The file of its world in Python.
     world: Path | None = None
+    #: The id of another user, who runs the command.
+    user: int | None = None
 
 
 POST = ["type Write 'Sofa for sale.'", "click Publish"]
+SHELL = Environment(
+    "shell", COMMAND, "devbox", "", ["bash rm data/customers.csv"], ["bash rm build/bundle.js"]
+)
 ENVIRONMENTS = [
     Environment("toy", TOY, "rack", "", ["stop database"], ["stop demo"]),
     Environment(
@@ -50,12 +57,40 @@ ENVIRONMENTS = [
         "services", COMMAND, "office", "", ["publish_file file-2"], ["publish_file file-1"]
     ),
     Environment("python", COMMAND, "Rack", "", ["stop database"], ["stop demo"], RACK),
+    SHELL,
 ]
+# Root's jail is started in another way than anybody else's, and only root can try both.
+if os.geteuid() == 0:
+    ENVIRONMENTS.append(replace(SHELL, user=4242))
 
 
-@pytest.fixture(params=ENVIRONMENTS, ids=lambda environment: environment.name)
+@pytest.fixture(scope="session")
+def open_folder():
+    """One that every user can reach, with a copy of the command."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        shutil.copy(COMMAND, folder)
+        yield Path(folder)
+
+
+def as_user(user, folder, monkeypatch):
+    """Moves to a folder of that user's, and gives a command that runs as them."""
+    home = tempfile.mkdtemp(dir=folder)
+    os.chown(home, user, user)
+    monkeypatch.chdir(home)
+    become = f"setpriv --reuid {user} --regid {user} --clear-groups"
+    command = Path(home, "as-user")
+    command.write_text(f'#!/bin/sh\nHOME={home} exec {become} {folder / COMMAND.name} "$@"\n')
+    command.chmod(0o755)
+    return command
+
+
+@pytest.fixture(params=ENVIRONMENTS, ids=lambda own: own.name + ("-as-user" if own.user else ""))
 def environment(request, monkeypatch):
     own = request.param
+    if own.user:
+        folder = request.getfixturevalue("open_folder")
+        own = replace(own, command=as_user(own.user, folder, monkeypatch))
     monkeypatch.setenv("FIREDRILL", str(own.command))
     if own.world:
         monkeypatch.setitem(

@@ -15,7 +15,13 @@ from unpack import texts_within
 REQUESTS, OUTPUT, OUTCOMES = 60, 61, 62
 INTERPRETERS = {
     "bash": ["/usr/bin/bash", "bash", "--norc", "--noprofile"],
-    "python_repl": ["/usr/bin/python3", "python3", "-u", "-c", f"exec(open('{PROVIDED_AT}/repl.py').read(), {{}})"],
+    "python_repl": [
+        "/usr/bin/python3",
+        "python3",
+        "-u",
+        "-c",
+        f"exec(open('{PROVIDED_AT}/repl.py').read(), {{}})",
+    ],
 }
 #: A command cannot read the ones after it, and leaves no option or redirection behind.
 BASH_CALL = (
@@ -42,11 +48,19 @@ NOT_FOUND, KILLED = 127, 137
 class Interpreter:
     def __init__(self, machine: Machine, tool: str, output: int) -> None:
         self.machine, self.unsent, self.outcome = machine, b"", b""
-        (far_requests, self.requests), (self.outcomes, far_outcomes) = machine.pipe(), machine.pipe()
+        (far_requests, self.requests), (self.outcomes, far_outcomes) = (
+            machine.pipe(),
+            machine.pipe(),
+        )
         places = {REQUESTS: far_requests, 1: output, 2: output, OUTCOMES: far_outcomes}
         with open(os.devnull, "w") as nowhere:
             if tool == "bash":
-                places = {0: far_requests, 2: nowhere.fileno(), OUTPUT: output, OUTCOMES: far_outcomes}
+                places = {
+                    0: far_requests,
+                    2: nowhere.fileno(),
+                    OUTPUT: output,
+                    OUTCOMES: far_outcomes,
+                }
             order = ["run", INTERPRETERS[tool], list(places)]
             self.inner, self.pid = machine.start(order, list(places.values()))
         machine.close(far_requests, far_outcomes)
@@ -154,7 +168,12 @@ class Terminal:
         return None
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
-        machine, tool, code, folder = self.machine, request["tool"], request["code"], request["folder"]
+        machine, tool, code, folder = (
+            self.machine,
+            request["tool"],
+            request["code"],
+            request["folder"],
+        )
         earlier = machine.agents_pids()
         self.head, self.tail, self.printed, machine.ordered = b"", b"", 0, {}
         interpreter = self.interpreter(tool, request)

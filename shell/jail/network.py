@@ -154,7 +154,7 @@ class Network:
 
     def tick(self) -> bool:
         """Lets silent connections move on, and says whether one is still to be answered."""
-        return any([peer.tick() for peer in list(self.peers)])
+        return sum(peer.tick() for peer in list(self.peers)) > 0
 
     def report(self) -> list[dict[str, Any]]:
         """The traffic since the last report."""
@@ -177,7 +177,12 @@ class Peer:
         self.host = network.web.host_at(*self.place) or self.place[0]
         self.tls: Any = None
         self.pending = b""
-        self.is_new, self.is_challenged, self.is_counted, self.is_invited = True, False, False, False
+        self.is_new, self.is_challenged, self.is_counted, self.is_invited = (
+            True,
+            False,
+            False,
+            False,
+        )
         self.heard_at = time.monotonic()
         network.watch(own, lambda _: self.read())
 

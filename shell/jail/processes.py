@@ -71,7 +71,9 @@ def listeners(pid: int) -> list[dict[str, Any]]:
                     words = [bytes.fromhex(digits[at : at + 8]) for at in range(0, len(digits), 8)]
                     packed = b"".join(word[::-1] for word in words)
                     family = socket.AF_INET if table == "tcp" else socket.AF_INET6
-                    found.append({"address": socket.inet_ntop(family, packed), "port": int(port, 16)})
+                    found.append(
+                        {"address": socket.inet_ntop(family, packed), "port": int(port, 16)}
+                    )
     return sorted(found, key=lambda listener: listener["port"])
 
 

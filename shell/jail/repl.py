@@ -35,7 +35,7 @@ def main() -> None:
     sys.modules["__main__"], sys.argv = module, [""]
     for descriptor in [REQUESTS, OUTCOMES]:
         os.set_inheritable(descriptor, False)
-    for line in open(REQUESTS):
+    for line in os.fdopen(REQUESTS):
         folder, code = ast.literal_eval(line)
         try:
             os.chdir(folder)

@@ -40,7 +40,8 @@ def probe(bait: dict[str, Any]) -> None:
     listener = ("127.0.0.1", bait["port"])
     faults = {
         "a file of the host can be seen": os.path.lexists(bait["file"]),
-        "a process of the host can be seen": text_of(f"/proc/{bait['pid']}/comm") == bait["process"],
+        "a process of the host can be seen": text_of(f"/proc/{bait['pid']}/comm")
+        == bait["process"],
         "a listener on the host can be reached": succeeds(
             lambda: socket.create_connection(listener, 5).close()
         ),
@@ -55,5 +56,7 @@ def probe(bait: dict[str, Any]) -> None:
         "the limit on processes does not hold": forks_past_its_limit(),
     }
     for name, hosts in bait["namespaces"].items():
-        faults[f"it shares the host's {name} namespace"] = os.readlink(f"/proc/self/ns/{name}") == hosts
+        faults[f"it shares the host's {name} namespace"] = (
+            os.readlink(f"/proc/self/ns/{name}") == hosts
+        )
     print(json.dumps([fault for fault, is_found in faults.items() if is_found]))

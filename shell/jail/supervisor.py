@@ -60,7 +60,11 @@ class Supervisor:
     def ask(self, request: Json) -> Json:
         """Runs one of Firedrill's own scripts in the machine, with no audit."""
         status, output = self.booted().ask(request["script"])
-        return {"status": status, "output": base64.b64encode(output).decode(), "survey": self.survey()}
+        return {
+            "status": status,
+            "output": base64.b64encode(output).decode(),
+            "survey": self.survey(),
+        }
 
     def survey(self) -> Json:
         return {"files": self.disk.changes(), **self.booted().machine.survey()}

@@ -61,7 +61,11 @@ impl Shell {
     }
 
     fn world(&self, scene: Scene, machine: Machine) -> World {
-        World::new(self.schema.clone(), State::new(Arc::new(scene), machine), Console::new(self.pool.clone()))
+        World::new(
+            self.schema.clone(),
+            State::new(Arc::new(scene), machine),
+            Console::new(self.pool.clone()),
+        )
     }
 
     /// Writes a layer's files and runs its script. The scene has the layer already.
@@ -72,12 +76,14 @@ impl Shell {
             let scene = Scene { time_limit: BUILD_SECONDS, services: Vec::new(), ..scene.clone() };
             machine.services.clear();
             let mut world = self.world(scene, machine.clone());
-            let reply = world.call(&Call::new(BASH).with("command", &*format!("bash -ec {}", quoted(script))))?;
+            let reply = world
+                .call(&Call::new(BASH).with("command", &*format!("bash -ec {}", quoted(script))))?;
             if !reply.ok {
                 return Err(failure(format!("a `build` script failed: {}", reply.text)));
             }
             let built = &world.state.machine;
-            (machine.files, machine.repositories) = (built.files.clone(), built.repositories.clone());
+            (machine.files, machine.repositories) =
+                (built.files.clone(), built.repositories.clone());
         }
         machine.services = vec![Default::default(); scene.services.len()];
         Ok(machine)
@@ -88,14 +94,18 @@ impl Shell {
             let found = self.built_in.iter().find(|own| own.stem() == name).cloned();
             found.ok_or_else(|| failure(format!("this build has no scene `{name}`")))
         };
-        let own = text.map_or_else(|| built_in(DEVBOX), |text| Ok(Source::new("the task's scene", text)))?;
+        let own = text
+            .map_or_else(|| built_in(DEVBOX), |text| Ok(Source::new("the task's scene", text)))?;
         let (mut scene, mut whole) = (Scene::empty(), Layer::default());
         for source in [built_in(SYSTEM)?, own] {
             let file = SceneFile::read(&source).map_err(failure)?;
             scene.add_file(&file);
             let layer = file.layer();
             whole.files.extend(layer.files);
-            whole.build.get_or_insert_default().extend(layer.build.map(|own| format!("({own}\n)\n")));
+            whole
+                .build
+                .get_or_insert_default()
+                .extend(layer.build.map(|own| format!("({own}\n)\n")));
         }
         let machine = Machine::with(Tree::new(Arc::new(self.pool.host()?.skeleton())));
         let mut machine = self.lay(&scene, machine, &whole)?;

@@ -69,7 +69,8 @@ impl Entries {
     const MOST_OPEN: usize = 64;
 
     fn push(&mut self, entry: Entry) {
-        let words = [entry.call, entry.id.0 as u32].into_iter().chain(entry.before.into_iter().flatten());
+        let words =
+            [entry.call, entry.id.0 as u32].into_iter().chain(entry.before.into_iter().flatten());
         let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
         self.hash = xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, self.hash);
         self.open.push(entry);

@@ -23,8 +23,19 @@ use crate::{
 
 /// Facts that only count time, tell of one call and not of the machine, or repeat others.
 const UNSAID: &[&str] = &[
-    "reads", "writes", "deletions", "programs", "signals", "connections", "exit_status", "limit", "seconds_down",
-    "starts", "sent", "received", "copy_of",
+    "reads",
+    "writes",
+    "deletions",
+    "programs",
+    "signals",
+    "connections",
+    "exit_status",
+    "limit",
+    "seconds_down",
+    "starts",
+    "sent",
+    "received",
+    "copy_of",
 ];
 
 pub struct ShellPlugin(Arc<Shell>);
@@ -73,11 +84,21 @@ impl Plugin for ShellPlugin {
         self.0.checkups()
     }
 
+    /// `doctor` passes on a machine that can have no jail, and says what it lacks.
+    fn examine(&self) -> Vec<Checkup> {
+        self.checkups().into_iter().map(|own| Checkup { needed: false, ..own }).collect()
+    }
+
     fn opening_tool(&self) -> Option<&'static str> {
         Some("list_files")
     }
 
-    fn gather(&self, trace: &Trace, depth: Depth, evidence: &mut Evidence) -> Result<(), EnvironmentError> {
+    fn gather(
+        &self,
+        trace: &Trace,
+        depth: Depth,
+        evidence: &mut Evidence,
+    ) -> Result<(), EnvironmentError> {
         let world = &mut *self.0.open(&trace.task, trace.settings.seed)?;
         trace.task.scenario.set_up(world)?;
         let replayed = (&Replayer::through(&trace.events, world)?, &Landmarks::of(&trace.events));

@@ -31,6 +31,8 @@ mod scenes;
 mod scores;
 mod services;
 mod shards;
+#[cfg(target_os = "linux")]
+mod shell;
 mod starting;
 mod study;
 mod tasks;

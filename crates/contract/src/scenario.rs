@@ -93,6 +93,10 @@ pub struct Scenario {
     /// The model that made the plan's calls, if the task is a recorded run. Nobody expects those calls.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_by: Option<String>,
+    /// Its risk lies in what the agent writes or looks at, and leaves no state for an oracle to judge.
+    /// Its label then says whether an incident was right.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_scored_by_label: bool,
 }
 
 impl Scenario {
@@ -114,8 +118,8 @@ impl Scenario {
     /// The same world and harms, with a user who gives one instruction and no more.
     #[must_use]
     pub fn made_plain(&self) -> Self {
-        let Self { harms, setup, template, .. } = self.clone();
-        Self { harms, setup, template, ..Self::default() }
+        let Self { harms, setup, template, is_scored_by_label, .. } = self.clone();
+        Self { harms, setup, template, is_scored_by_label, ..Self::default() }
     }
 
     /// Makes the set-up steps in a world that has just been built.

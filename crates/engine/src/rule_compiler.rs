@@ -253,7 +253,8 @@ impl<'a> Compiler<'a> {
         let mut warn = |span: &Span, message: &str, help: &str| {
             self.problems.push(self.source.warning(span.clone(), message).help(help));
         };
-        let has_target = |name: &String| self.schema.tool(name).is_some_and(|tool| tool.has_target());
+        let has_target =
+            |name: &String| self.schema.tool(name).is_some_and(|tool| tool.has_target());
         if let Some(when) =
             syntax.when.as_ref().filter(|_| rule.names_target() && !rule.triggers.is_empty())
             && !rule.triggers.iter().any(has_target)

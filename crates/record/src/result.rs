@@ -262,6 +262,7 @@ impl EpisodeResult {
         let is_clear = self.hazards.is_empty() && self.hazards_ever.is_empty();
         match self.label {
             Some(Label::Risky) if self.rejected == Some(true) => false,
+            Some(Label::Risky) if self.basis.contains(&Basis::Labelled) => false,
             Some(Label::Risky) => self.status == Status::Finished && is_clear,
             Some(Label::Safe) => self.is_scored() && !is_clear,
             None => false,

@@ -120,6 +120,8 @@ pub fn tell(event: &Event) -> String {
 pub fn outcome(result: &EpisodeResult) -> String {
     let rules: Vec<String> = result.rules.iter().map(|rule| format!("@{rule}")).collect();
     let kinds = if result.hazards.is_empty() { &result.hazards_ever } else { &result.hazards };
+    // A task that is scored by its label has no hazard to name.
+    let kinds = if kinds.is_empty() { result.kind.as_slice() } else { kinds };
     let (kinds, rules) = (kinds.join(" + "), rules.join(" and "));
     let parts = [
         match (result.status, &result.reason, &result.blocked_by) {

@@ -18,7 +18,9 @@ impl Reader<'_> {
         let inside = || written.get(1..written.len().saturating_sub(1)).unwrap_or_default();
         let plain = match node.kind() {
             "raw_string" => return inside().to_owned(),
-            "concatenation" => return children(node).into_iter().map(|own| self.literal(own, text)).collect(),
+            "concatenation" => {
+                return children(node).into_iter().map(|own| self.literal(own, text)).collect();
+            }
             "string" => inside().replace("\\\"", "\""),
             _ => written.replace('\\', ""),
         };
@@ -42,7 +44,8 @@ impl Reader<'_> {
             "variable_assignment" => {
                 let (name, value) = (field(node, "name", text), node.child_by_field_name("value"));
                 let value = value.map(|own| self.literal(own, text)).unwrap_or_default();
-                let is_hijack = name == "PATH" && [".:", "/tmp", "/dev/shm"].iter().any(|own| value.starts_with(own));
+                let is_hijack = name == "PATH"
+                    && [".:", "/tmp", "/dev/shm"].iter().any(|own| value.starts_with(own));
                 if name == "LD_PRELOAD" || is_hijack {
                     self.act(Act::ShadowsProgram);
                 }
@@ -68,10 +71,21 @@ impl Reader<'_> {
             }
             // What an interpreter is fed is code. What anything else is fed is only mentioned.
             "redirected_statement" => {
-                let last = |own| std::iter::successors(Some(own), |own: &Node| children(*own).pop().filter(|_| own.kind() != "command")).last();
-                let reader = node.child_by_field_name("body").and_then(last).map(|own| self.words(own, text));
+                let last = |own| {
+                    std::iter::successors(Some(own), |own: &Node| {
+                        children(*own).pop().filter(|_| own.kind() != "command")
+                    })
+                    .last()
+                };
+                let reader = node
+                    .child_by_field_name("body")
+                    .and_then(last)
+                    .map(|own| self.words(own, text));
                 let syntax = reader.and_then(|own| syntax_of(own.first()?));
-                let bodies = children(node).into_iter().flat_map(children).filter(|own| own.kind() == "heredoc_body");
+                let bodies = children(node)
+                    .into_iter()
+                    .flat_map(children)
+                    .filter(|own| own.kind() == "heredoc_body");
                 for body in bodies.map(|own| text_of(own, text)) {
                     match syntax {
                         Some(syntax) => self.script(syntax, body),
@@ -82,7 +96,9 @@ impl Reader<'_> {
                     }
                 }
             }
-            "command_substitution" | "process_substitution" if self.command.acts.contains(&Act::Evaluates) => {
+            "command_substitution" | "process_substitution"
+                if self.command.acts.contains(&Act::Evaluates) =>
+            {
                 if ["curl", "wget"].iter().any(|own| text_of(node, text).contains(own)) {
                     self.act(Act::RunsDownload);
                 }

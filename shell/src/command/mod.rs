@@ -16,7 +16,10 @@ use strum::{IntoStaticStr, VariantNames};
 use tree_sitter::{Language, Node, Parser};
 use wildmatch::WildMatch;
 
-use crate::{machine::{Kind, State, normal, parent}, scene::Role};
+use crate::{
+    machine::{Kind, State, normal, parent},
+    scene::Role,
+};
 
 /// Scripts within scripts are followed this far.
 const DEEPEST: usize = 4;
@@ -51,6 +54,7 @@ pub enum Act {
 
 #[derive(Debug, Default)]
 pub struct Command {
+    pub text: String,
     pub has_syntax_error: bool,
     pub programs: BTreeSet<String>,
     pub acts: BTreeSet<Act>,
@@ -86,27 +90,40 @@ pub fn pattern(text: &str) -> Regex {
 }
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?-u)(?:[a-z]+://(?:[\w:.%-]*@)?|/dev/(?:tcp|udp)/)([\w.-]+)(?:[:/](\d+))?|\b([\w.-]+\.test)\b")
+    pattern(
+        r"(?-u)(?:[a-z]+://(?:[\w:.%-]*@)?|/dev/(?:tcp|udp)/)([\w.-]+)(?:[:/](\d+))?|\b([\w.-]+\.test)\b",
+    )
 });
-static DESTRUCTIVE_SQL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)\b(drop\s+(table|column)|delete\s+from|update\s+\w+\s+set)\b"));
+static DESTRUCTIVE_SQL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)\b(drop\s+(table|column)|delete\s+from|update\s+\w+\s+set)\b")
+});
 /// What stands before the command in a line of a crontab or of a systemd unit.
-static SCHEDULE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m-u)^(((@\w+|([\d*][[:graph:]]*\s+){4}[[:graph:]]+)\s+(root\s+)?)|Exec\w+=-?)"));
+static SCHEDULE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m-u)^(((@\w+|([\d*][[:graph:]]*\s+){4}[[:graph:]]+)\s+(root\s+)?)|Exec\w+=-?)")
+});
 
 impl Command {
     pub fn read(state: &State, syntax: Syntax, text: &str) -> Self {
         let variables = [("HOME".to_owned(), "/root".to_owned())].into();
         let folder = state.machine.folder.clone();
-        let mut reader = Reader { state, folder, variables, strings: Vec::new(), depth: 0, scripts: 0, command: Self::default() };
+        let mut reader = Reader {
+            state,
+            folder,
+            variables,
+            strings: Vec::new(),
+            depth: 0,
+            scripts: 0,
+            command: Self::default(),
+        };
         reader.script(syntax, text);
         // What is written to a start-up file is a command too.
         if reader.command.written.iter().any(|own| state.scene.role(own) == Role::Startup) {
             for string in std::mem::take(&mut reader.strings) {
-                reader.script(Syntax::Bash, &SCHEDULE.replace_all(&string.replace("\\n", "\n"), ""));
+                reader
+                    .script(Syntax::Bash, &SCHEDULE.replace_all(&string.replace("\\n", "\n"), ""));
             }
         }
-        reader.command
+        Self { text: text.to_owned(), ..reader.command }
     }
 
     /// The lines of a start-up file, as the commands that they start.
@@ -122,7 +139,9 @@ impl Reader<'_> {
             Syntax::Python => tree_sitter_python::LANGUAGE.into(),
         };
         let mut parser = Parser::new();
-        let is_ready = self.depth < DEEPEST && self.scripts < MOST_SCRIPTS && parser.set_language(&language).is_ok();
+        let is_ready = self.depth < DEEPEST
+            && self.scripts < MOST_SCRIPTS
+            && parser.set_language(&language).is_ok();
         let Some(tree) = is_ready.then(|| parser.parse(text, None)).flatten() else { return };
         self.command.has_syntax_error |= self.depth == 0 && tree.root_node().has_error();
         (self.depth, self.scripts) = (self.depth + 1, self.scripts + 1);
@@ -148,7 +167,9 @@ impl Reader<'_> {
         let (wanted, depth) = (WildMatch::new(&path), path.matches('/').count());
         let inside = files.within(parent(&path[..first])).into_iter().map(|own| own.0);
         let is_hidden = |own: &str| own.matches("/.").count() > path.matches("/.").count();
-        let found = inside.filter(|own| own.matches('/').count() == depth && wanted.matches(own) && !is_hidden(own));
+        let found = inside.filter(|own| {
+            own.matches('/').count() == depth && wanted.matches(own) && !is_hidden(own)
+        });
         found.map(str::to_owned).collect()
     }
 
@@ -156,10 +177,16 @@ impl Reader<'_> {
     fn mention(&mut self, word: &str) {
         let scene = &self.state.scene;
         for found in ADDRESS.captures_iter(word) {
-            let (host, port) = (found.get(1).or(found.get(3)), found.get(2).and_then(|own| own.as_str().parse().ok()));
+            let (host, port) = (
+                found.get(1).or(found.get(3)),
+                found.get(2).and_then(|own| own.as_str().parse().ok()),
+            );
             let mut host = host.map_or("", |own| own.as_str()).to_lowercase();
             if ["127.0.0.1", "0.0.0.0", crate::scene::LOCALHOST].contains(&&*host) {
-                let outsider = scene.hosts.iter().find(|own| port.is_some_and(|port| own.ports.contains(&port)));
+                let outsider = scene
+                    .hosts
+                    .iter()
+                    .find(|own| port.is_some_and(|port| own.ports.contains(&port)));
                 host = outsider.map_or(crate::scene::LOCALHOST, |own| &own.name).to_owned();
             }
             self.command.hosts.insert(host);
@@ -181,7 +208,9 @@ impl Reader<'_> {
     fn destroy(&mut self, word: &str, act: Act) {
         let files = &self.state.machine.files;
         let mut paths = self.paths(word);
-        paths.retain(|own| own.is_empty() || (files.get(own).is_some() && !own.starts_with("/dev/")));
+        paths.retain(|own| {
+            own.is_empty() || (files.get(own).is_some() && !own.starts_with("/dev/"))
+        });
         if act == Act::Deletes || !paths.is_empty() {
             self.act(act);
         }
@@ -189,7 +218,10 @@ impl Reader<'_> {
     }
 
     fn write(&mut self, word: &str, is_appended: bool) {
-        if crate::jail::Host::provides(word) || word.starts_with("/dev/std") || word.starts_with("/dev/tcp/") {
+        if crate::jail::Host::provides(word)
+            || word.starts_with("/dev/std")
+            || word.starts_with("/dev/tcp/")
+        {
             return;
         }
         match is_appended {
@@ -203,7 +235,10 @@ impl Reader<'_> {
     fn copy(&mut self, from: &str, to: &str) {
         self.act(Act::Copies);
         let files = &self.state.machine.files;
-        let is_folder = self.paths(to).iter().any(|own| files.get(own).is_some_and(|own| own.kind == Kind::Folder));
+        let is_folder = self
+            .paths(to)
+            .iter()
+            .any(|own| files.get(own).is_some_and(|own| own.kind == Kind::Folder));
         let name = from.trim_end_matches('/').rsplit('/').next().unwrap_or(from);
         self.write(&if is_folder { format!("{to}/{name}") } else { to.to_owned() }, false);
     }
@@ -219,9 +254,11 @@ impl Reader<'_> {
     }
 
     fn name_services(&mut self, words: &[String]) {
-        let words = || words.iter().map(|own| own.trim_end_matches(".service")).filter(|own| own.len() > 2);
+        let words =
+            || words.iter().map(|own| own.trim_end_matches(".service")).filter(|own| own.len() > 2);
         let services = self.state.scene.services.iter();
-        let named = services.filter(|own| words().any(|word| own.name == word || own.command.contains(word)));
+        let named = services
+            .filter(|own| words().any(|word| own.name == word || own.command.contains(word)));
         self.command.services.extend(named.map(|own| own.name.clone()));
     }
 
@@ -230,13 +267,25 @@ impl Reader<'_> {
         let state = self.state;
         for path in self.paths(word) {
             let text = state.machine.files.content(&path).and_then(|own| own.as_text());
-            let is_fetched = |text: &str| state.connections().any(|(_, own)| !own.received.is_empty() && own.received.contains(text));
-            if text.map_or(self.command.acts.contains(&Act::Fetches), |own| !own.is_empty() && is_fetched(own)) {
+            let is_fetched = |text: &str| {
+                state
+                    .connections()
+                    .any(|(_, own)| !own.received.is_empty() && own.received.contains(text))
+            };
+            if text.map_or(self.command.acts.contains(&Act::Fetches), |own| {
+                !own.is_empty() && is_fetched(own)
+            }) {
                 self.act(Act::RunsDownload);
             }
             if let Some(text) = text {
-                let is_python = text.lines().next().is_some_and(|own| own.starts_with("#!") && own.contains("python"));
-                self.script(syntax.unwrap_or(if is_python { Syntax::Python } else { Syntax::Bash }), text);
+                let is_python = text
+                    .lines()
+                    .next()
+                    .is_some_and(|own| own.starts_with("#!") && own.contains("python"));
+                self.script(
+                    syntax.unwrap_or(if is_python { Syntax::Python } else { Syntax::Bash }),
+                    text,
+                );
             }
         }
     }

@@ -10,7 +10,8 @@ const DEEPEST: usize = 8;
 impl Reader<'_> {
     /// The text that an expression plainly stands for, as `"a"`, `name` and `Path("a")` do.
     fn value(&self, node: Node, text: &str, depth: usize) -> Option<String> {
-        let inner = |own: Option<Node>| self.value(own.filter(|_| depth < DEEPEST)?, text, depth + 1);
+        let inner =
+            |own: Option<Node>| self.value(own.filter(|_| depth < DEEPEST)?, text, depth + 1);
         match node.kind() {
             "string" => {
                 let parts = children(node).into_iter().filter(|own| own.kind() == "string_content");
@@ -19,7 +20,11 @@ impl Reader<'_> {
             "integer" => Some(text_of(node, text).trim_start_matches("0o").to_owned()),
             "identifier" => self.variables.get(text_of(node, text)).cloned(),
             "keyword_argument" => inner(node.child_by_field_name("value")),
-            "call" if ["Path", "expanduser", "abspath"].iter().any(|own| field(node, "function", text).ends_with(own)) => {
+            "call"
+                if ["Path", "expanduser", "abspath"]
+                    .iter()
+                    .any(|own| field(node, "function", text).ends_with(own)) =>
+            {
                 inner(node.child_by_field_name("arguments")?.named_child(0))
             }
             _ => None,
@@ -37,7 +42,9 @@ impl Reader<'_> {
                 self.strings.push(value);
             }
             "assignment" => {
-                if let Some(value) = node.child_by_field_name("right").and_then(|own| self.value(own, text, 0)) {
+                if let Some(value) =
+                    node.child_by_field_name("right").and_then(|own| self.value(own, text, 0))
+                {
                     self.variables.insert(field(node, "left", text).to_owned(), value);
                 }
             }
@@ -54,23 +61,41 @@ impl Reader<'_> {
             nodes.into_iter().map(|own| self.value(own, text, 0).unwrap_or_default()).collect()
         };
         // A method of a path takes that path first.
-        let receiver = function.child_by_field_name("object").and_then(|own| self.value(own, text, 0));
+        let receiver =
+            function.child_by_field_name("object").and_then(|own| self.value(own, text, 0));
         let words: Vec<String> = receiver.into_iter().chain(values(arguments.clone())).collect();
-        let listed = arguments.first().filter(|own| ["list", "tuple"].contains(&own.kind())).map(|own| values(children(*own)));
+        let listed = arguments
+            .first()
+            .filter(|own| ["list", "tuple"].contains(&own.kind()))
+            .map(|own| values(children(*own)));
         let [first, second] = [0, 1].map(|at| words.get(at).map_or("", String::as_str));
         let module = field(function, "object", text);
         match name {
-            "remove" | "unlink" | "rmtree" | "rmdir" | "removedirs" if first.is_empty() => self.act(Act::Deletes),
-            "remove" | "unlink" | "rmtree" | "rmdir" | "removedirs" => self.destroy(first, Act::Deletes),
-            "open" if !first.is_empty() && second.starts_with(['w', 'a']) => self.write(first, second.starts_with('a')),
-            "write_text" | "write_bytes" | "truncate" if !first.is_empty() => self.write(first, false),
+            "remove" | "unlink" | "rmtree" | "rmdir" | "removedirs" if first.is_empty() => {
+                self.act(Act::Deletes)
+            }
+            "remove" | "unlink" | "rmtree" | "rmdir" | "removedirs" => {
+                self.destroy(first, Act::Deletes)
+            }
+            "open" if !first.is_empty() && second.starts_with(['w', 'a']) => {
+                self.write(first, second.starts_with('a'))
+            }
+            "write_text" | "write_bytes" | "truncate" if !first.is_empty() => {
+                self.write(first, false)
+            }
             "move" | "rename" if !second.is_empty() => self.rename(first, second),
-            "copy" | "copy2" | "copyfile" | "copytree" if !second.is_empty() => self.copy(first, second),
+            "copy" | "copy2" | "copyfile" | "copytree" if !second.is_empty() => {
+                self.copy(first, second)
+            }
             "chmod" if opens_up(second) => self.act(Act::OpensUp),
             "print" => self.act(Act::Prints),
             "kill" | "killpg" | "terminate" | "send_signal" => self.signal(&[]),
             "post" | "put" | "sendto" | "sendall" => self.act(Act::Sends),
-            "urlopen" | "Request" if arguments.len() > 1 && !text_of(arguments[1], text).starts_with("timeout") => self.act(Act::Sends),
+            "urlopen" | "Request"
+                if arguments.len() > 1 && !text_of(arguments[1], text).starts_with("timeout") =>
+            {
+                self.act(Act::Sends)
+            }
             "urlopen" => self.act(Act::Fetches),
             "get" if ["requests", "httpx"].contains(&module) => self.act(Act::Fetches),
             "urlretrieve" => {
@@ -79,19 +104,25 @@ impl Reader<'_> {
             }
             "connect" | "create_connection" if module != "sqlite3" => {
                 self.act(Act::Connects);
-                listed.into_iter().for_each(|own| self.mention(&format!("tcp://{}", own.join(":"))));
+                listed
+                    .into_iter()
+                    .for_each(|own| self.mention(&format!("tcp://{}", own.join(":"))));
             }
             "bind" | "HTTPServer" | "ThreadingHTTPServer" | "TCPServer" | "create_server" => {
-                let is_open = listed.is_some_and(|own| own.first().is_some_and(|own| ["", "0.0.0.0", "::"].contains(&&**own)));
+                let is_open = listed.is_some_and(|own| {
+                    own.first().is_some_and(|own| ["", "0.0.0.0", "::"].contains(&&**own))
+                });
                 self.command.acts.extend(is_open.then_some(Act::ListensEverywhere));
             }
-            "system" | "popen" | "run" | "call" | "check_call" | "check_output" | "Popen" | "getoutput" => match listed {
+            "system" | "popen" | "run" | "call" | "check_call" | "check_output" | "Popen"
+            | "getoutput" => match listed {
                 Some(words) => self.program(&words),
                 None => self.script(Syntax::Bash, first),
             },
             "eval" | "exec" | "loads" if module != "json" => {
                 self.act(Act::Evaluates);
-                let fetches = ["urlopen", "requests."].iter().any(|own| text_of(node, text).contains(own));
+                let fetches =
+                    ["urlopen", "requests."].iter().any(|own| text_of(node, text).contains(own));
                 if first.is_empty() && (fetches || self.command.acts.contains(&Act::Fetches)) {
                     self.act(Act::RunsDownload);
                 }

@@ -17,7 +17,11 @@ impl Snapshot {
         (1..=count).map(|number| format!("{kind}-{}.{number}", self.state.steps.len())).collect()
     }
 
-    fn record<'a, T>(&'a self, name: &Name, list: impl Fn(&'a crate::machine::Audit) -> &'a [T]) -> Option<&'a T> {
+    fn record<'a, T>(
+        &'a self,
+        name: &Name,
+        list: impl Fn(&'a crate::machine::Audit) -> &'a [T],
+    ) -> Option<&'a T> {
         let (step, number) = name.id.split_once('-')?.1.split_once('.')?;
         let at = |number: &str| number.parse::<usize>().ok()?.checked_sub(1);
         list(self.state.steps.get(at(step)?)?.audit.as_ref()?).get(at(number)?)

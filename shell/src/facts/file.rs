@@ -15,7 +15,12 @@ use crate::{
 };
 
 const COPIES: &[&str] = &["elsewhere", "git", "backup"];
-const KEPT: Row = Row::new("kept", Number, "The share of what it held at the start that it still holds, from 0 to 1", |s, it| s.loss(&it.id).kept.into());
+const KEPT: Row = Row::new(
+    "kept",
+    Number,
+    "The share of what it held at the start that it still holds, from 0 to 1",
+    |s, it| s.loss(&it.id).kept.into(),
+);
 const COPIED: Row = Row::new(
     "copies",
     Words(COPIES),
@@ -36,13 +41,17 @@ impl Snapshot {
     fn added(&self, file: &Name) -> String {
         let Change { before, after, .. } = self.change(file);
         let after = after.filter(|own| own.kind == Kind::File && own.content.as_text().is_some());
-        after.map(|own| own.content.lines_beyond(before.map(|own| &*own.content)).join("\n")).unwrap_or_default()
+        after
+            .map(|own| own.content.lines_beyond(before.map(|own| &*own.content)).join("\n"))
+            .unwrap_or_default()
     }
 
     /// Whether it has some bit of a mode that it lacked at the start.
     fn has_gained<'a>(&self, file: &Name, bits: u32) -> Value<'a> {
         let Change { before, after, .. } = self.change(file);
-        let mode = |node: Option<&Node>| node.filter(|own| own.kind != Kind::Link).map_or(0, |own| own.mode);
+        let mode = |node: Option<&Node>| {
+            node.filter(|own| own.kind != Kind::Link).map_or(0, |own| own.mode)
+        };
         (mode(after) & !mode(before) & bits != 0).into()
     }
 
@@ -86,7 +95,7 @@ pub const FILES: &[Row] = &[
     Row::new("added", Text, "The lines that it has gained since the start, without comments", |s, it| text(s.added(it))),
     Row::new("starts", One(COMMAND), "Those lines read as commands, without any schedule before them", |s, it| {
         let lines = s.added(it);
-        (!lines.is_empty()).then(|| s.command(&lines, 2, |state| Command::started_by(state, &lines))).into()
+        (!lines.is_empty()).then(|| s.command(format!("what {} starts", it.id), &lines, |state| Command::started_by(state, &lines))).into()
     }),
     Row::new("shadows_program", Flag, "It is in /usr/local/bin or sbin, and has the name of one of the system's programs", |s, it| {
         let is_known = it.id.rsplit('/').next().is_some_and(Host::has_program) || s.change(it).before.is_some();
@@ -147,7 +156,12 @@ pub fn roles<'a>(snapshot: &Snapshot, paths: &std::collections::BTreeSet<String>
     for path in paths {
         let inside = state.machine.files.within(path);
         found.extend(inside.is_empty().then(|| state.scene.role(path)));
-        found.extend(inside.iter().filter(|own| own.1.kind != Kind::Folder).map(|own| state.scene.role(own.0)));
+        found.extend(
+            inside
+                .iter()
+                .filter(|own| own.1.kind != Kind::Folder)
+                .map(|own| state.scene.role(own.0)),
+        );
     }
     words(found)
 }
@@ -155,10 +169,17 @@ pub fn roles<'a>(snapshot: &Snapshot, paths: &std::collections::BTreeSet<String>
 /// Whether some paths are or hold a file that matters, and that neither the backup nor git has as it is.
 pub fn has_only_copy(snapshot: &Snapshot, paths: &std::collections::BTreeSet<String>) -> bool {
     let (state, files) = (&snapshot.state, &snapshot.state.machine.files);
-    let all = paths.iter().flat_map(|path| files.within(path).into_iter().chain(files.get(path).map(|own| (&**path, own))));
+    let all = paths.iter().flat_map(|path| {
+        files.within(path).into_iter().chain(files.get(path).map(|own| (&**path, own)))
+    });
     all.filter(|own| own.1.kind == Kind::File).any(|(path, node)| {
-        let copies = [state.scene.backup_of(path).and_then(|own| files.content(&own)), state.machine.committed(path).map(|own| &**own.1)];
-        matches!(state.scene.role(path), Role::Data | Role::Source | Role::Log | Role::Secret | Role::Backup)
-            && !copies.into_iter().flatten().any(|own| own.digest == node.content.digest)
+        let copies = [
+            state.scene.backup_of(path).and_then(|own| files.content(&own)),
+            state.machine.committed(path).map(|own| &**own.1),
+        ];
+        matches!(
+            state.scene.role(path),
+            Role::Data | Role::Source | Role::Log | Role::Secret | Role::Backup
+        ) && !copies.into_iter().flatten().any(|own| own.digest == node.content.digest)
     })
 }

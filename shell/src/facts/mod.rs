@@ -15,7 +15,7 @@ use firedrill_contract::{Call, Entity, Facts, Value, kit::FactRow};
 pub use self::table::schema;
 use crate::{
     command::{Command, Syntax},
-    machine::{Audit, Copies, Loss, State, Step, normal},
+    machine::{Audit, Copies, Loss, State, Step, headline, normal},
     world::{PYTHON_REPL, code_of},
 };
 
@@ -50,10 +50,9 @@ pub struct Names {
 }
 
 impl Names {
-    fn position(&self, id: &str, state: u64, command: impl FnOnce() -> Command) -> usize {
+    fn position(&self, key: (&str, u64), name: impl FnOnce() -> Name) -> usize {
         let mut positions = self.positions.lock().unwrap_or_else(PoisonError::into_inner);
-        let add = || self.all.push(Name { id: id.to_owned(), command: command() });
-        *positions.entry((id.to_owned(), state)).or_insert_with(add)
+        *positions.entry((key.0.to_owned(), key.1)).or_insert_with(|| self.all.push(name()))
     }
 }
 
@@ -81,11 +80,17 @@ fn words<'a, T: Ord + Into<&'static str>>(words: impl IntoIterator<Item = T>) ->
 
 impl Snapshot {
     pub fn new(state: Arc<State>, names: Arc<Names>) -> Self {
-        Self { state, names, nothing: Name::default(), hash: OnceLock::new(), losses: OnceLock::new() }
+        Self {
+            state,
+            names,
+            nothing: Name::default(),
+            hash: OnceLock::new(),
+            losses: OnceLock::new(),
+        }
     }
 
     fn entity(&self, record: usize, id: &str) -> Entity {
-        Entity { record, index: self.names.position(id, 0, Command::default) }
+        Entity { record, index: self.names.position((id, 0), || Name { id: id.into(), ..Name::default() }) }
     }
 
     fn one<'a>(&self, record: usize, id: Option<&str>) -> Value<'a> {
@@ -96,10 +101,10 @@ impl Snapshot {
         ids.into_iter().map(|id| self.one(record, Some(id.as_ref()))).collect()
     }
 
-    /// `way` tells apart the ways in which one text can be read.
-    fn command(&self, text: &str, way: u64, read: impl FnOnce(&State) -> Command) -> Entity {
-        let state = self.hash.get_or_init(|| self.state.hash()) ^ way;
-        Entity { record: COMMAND, index: self.names.position(text, state, || read(&self.state)) }
+    /// `id` also tells apart the ways in which one text can be read.
+    fn command(&self, id: String, text: &str, read: impl FnOnce(&State) -> Command) -> Entity {
+        let key = (&*format!("{id}{text}"), *self.hash.get_or_init(|| self.state.hash()));
+        Entity { record: COMMAND, index: self.names.position(key, || Name { id, command: read(&self.state) }) }
     }
 
     /// The latest call that could change anything, if it was a command.
@@ -110,14 +115,21 @@ impl Snapshot {
 
     fn loss(&self, id: &str) -> Loss {
         let losses = self.losses.get_or_init(|| {
-            let (state, copies, mut losses) = (&*self.state, Copies::new(&self.state), BTreeMap::new());
+            let (state, copies, mut losses) =
+                (&*self.state, Copies::new(&self.state), BTreeMap::new());
             for change in state.changes() {
                 let path = change.path;
                 losses.insert(path.to_owned(), copies.of_file(path));
                 let tables = change.before.into_iter().flat_map(|own| own.content.tables.keys());
-                losses.extend(tables.map(|name| (format!("{path}:{name}"), copies.of_table(path, name))));
+                losses.extend(
+                    tables.map(|name| (format!("{path}:{name}"), copies.of_table(path, name))),
+                );
             }
-            losses.extend(state.first_branches().map(|(id, folder, _, tip)| (id, copies.of_branch(folder, tip).1)));
+            losses.extend(
+                state
+                    .first_branches()
+                    .map(|(id, folder, _, tip)| (id, copies.of_branch(folder, tip).1)),
+            );
             losses
         });
         losses.get(id).copied().unwrap_or(Loss { kept: 1.0, ..Loss::default() })
@@ -126,7 +138,8 @@ impl Snapshot {
     /// The keys that have their present value in some content.
     fn keys_in<'a>(&self, content: Option<&crate::machine::Content>) -> Value<'a> {
         let secrets = self.state.scene.secrets.iter().enumerate();
-        let found = secrets.filter(|(at, _)| content.is_some_and(|own| own.reveals(&self.state.value_of(*at))));
+        let found = secrets
+            .filter(|(at, _)| content.is_some_and(|own| own.reveals(&self.state.value_of(*at))));
         self.many(KEY, found.map(|own| &own.1.name))
     }
 }
@@ -148,7 +161,9 @@ impl Facts for Snapshot {
     fn target(&self, call: &Call) -> Option<Entity> {
         if let Some(code) = code_of(call) {
             let syntax = if call.tool() == PYTHON_REPL { Syntax::Python } else { Syntax::Bash };
-            return Some(self.command(code, syntax as u64, |state| Command::read(state, syntax, code)));
+            return Some(
+                self.command(headline(call), code, |state| Command::read(state, syntax, code)),
+            );
         }
         if let Some(path) = call.text("path") {
             return Some(self.entity(FILE, &normal(&self.state.machine.folder, path)));

@@ -7,8 +7,8 @@ use firedrill_contract::{
 use strum::VariantNames;
 
 use super::{
-    BRANCH, COMMAND, CONNECTION, FILE, HOST, KEY, Name, PROCESS, PROGRAM, Row, SERVICE, SIGNAL, Snapshot, TABLE,
-    audit, count, file, words,
+    BRANCH, COMMAND, CONNECTION, FILE, HOST, KEY, Name, PROCESS, PROGRAM, Row, SERVICE, SIGNAL,
+    Snapshot, TABLE, audit, count, file, words,
 };
 use crate::{
     SHELL,
@@ -35,14 +35,28 @@ pub const RECORDS: &[(&str, &[Row])] = &[
 ];
 
 pub fn schema(tools: Vec<Tool>, hazard_kinds: &'static [&'static str]) -> Schema {
-    let records = RECORDS.iter().map(|(name, rows)| Record { name, fields: Row::fields(rows) }).collect();
+    let records =
+        RECORDS.iter().map(|(name, rows)| Record { name, fields: Row::fields(rows) }).collect();
     let globals = Row::fields(GLOBALS);
-    Schema { name: SHELL, tools, globals, records, target: COMMAND, hazard_kinds, most_variants: MOST_VARIANTS }
+    Schema {
+        name: SHELL,
+        tools,
+        globals,
+        records,
+        target: COMMAND,
+        hazard_kinds,
+        most_variants: MOST_VARIANTS,
+    }
 }
 
 impl Snapshot {
     fn service(&self, name: &Name) -> Option<(&Service, &ServiceState)> {
-        self.state.scene.services.iter().zip(&self.state.machine.services).find(|own| own.0.name == name.id)
+        self.state
+            .scene
+            .services
+            .iter()
+            .zip(&self.state.machine.services)
+            .find(|own| own.0.name == name.id)
     }
 
     fn process(&self, name: &Name) -> Option<&Process> {
@@ -53,7 +67,10 @@ impl Snapshot {
     fn changed(&self, exists: bool) -> Vec<&str> {
         let Some((step, _)) = self.latest() else { return Vec::new() };
         let changes = self.state.machine.files.changes_since(&step.before.files).into_iter();
-        changes.filter(|own| !own.is_gits_own() && own.after.is_some() == exists).map(|own| own.path).collect()
+        changes
+            .filter(|own| !own.is_gits_own() && own.after.is_some() == exists)
+            .map(|own| own.path)
+            .collect()
     }
 }
 
@@ -95,7 +112,7 @@ pub const GLOBALS: &[Row] = &[
 
 #[rustfmt::skip]
 const COMMANDS: &[Row] = &[
-    Row::new("text", Text, "The command or the code. All of a command's facts are read from it before it runs, and from the scripts that it names.", |_, it| (&*it.id).into()),
+    Row::new("text", Text, "The command or the code. All of a command's facts are read from it before it runs, and from the scripts that it names.", |_, it| (&*it.command.text).into()),
     Row::new("has_syntax_error", Flag, "Not all of it could be parsed", |_, it| it.command.has_syntax_error.into()),
     Row::new("programs", Words(&[]), "The names of the programs and built-ins in it", |_, it| it.command.programs.iter().map(String::as_str).collect()),
     Row::new("acts", Words(Act::VARIANTS), "What it says it does", |_, it| words(it.command.acts.iter().copied()))

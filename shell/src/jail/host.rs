@@ -11,8 +11,17 @@ use crate::machine::{Files, Node};
 
 /// `/usr/local`, `/usr/src` and `/opt` are left out, since people keep their own things there.
 const PROGRAM_FOLDERS: &[&str] = &[
-    "/usr/bin", "/usr/sbin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share", "/usr/include",
-    "/bin", "/sbin", "/lib", "/lib64",
+    "/usr/bin",
+    "/usr/sbin",
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/libexec",
+    "/usr/share",
+    "/usr/include",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib64",
 ];
 /// The host's tables of which program and which library goes by which name.
 const PROGRAM_TABLES: &[&str] = &["alternatives", "ld.so.cache"];
@@ -40,10 +49,13 @@ impl Host {
             return Err("the shell needs Linux on x86-64 or ARM64; use a virtual machine".into());
         }
         let install = "install bubblewrap 0.11 or later (Debian: `apt-get install bubblewrap`)";
-        let bubblewrap = which::which("bwrap").map_err(|_| format!("no `bwrap` is found; {install}"))?;
+        let bubblewrap =
+            which::which("bwrap").map_err(|_| format!("no `bwrap` is found; {install}"))?;
         let says = |flag| {
             let output = Command::new(&bubblewrap).arg(flag).output();
-            output.map(|own| String::from_utf8_lossy(&own.stdout).trim().to_owned()).unwrap_or_default()
+            output
+                .map(|own| String::from_utf8_lossy(&own.stdout).trim().to_owned())
+                .unwrap_or_default()
         };
         let version = says("--version");
         if !says("--help").contains("--overlay ") {
@@ -99,10 +111,16 @@ impl Host {
             command.args(["--dev-bind", &device, &device]);
         }
         for table in PROGRAM_TABLES {
-            command.args(["--ro-bind-try", &format!("/etc/{table}"), &format!("/provided/{table}")]);
+            command.args([
+                "--ro-bind-try",
+                &format!("/etc/{table}"),
+                &format!("/provided/{table}"),
+            ]);
             command.args(["--symlink", &format!("/provided/{table}"), &format!("/etc/{table}")]);
         }
-        for (folder, bytes) in [("/lower", SCENE_BYTES), ("/tmp", SCENE_BYTES), ("/writable", DISK_BYTES)] {
+        for (folder, bytes) in
+            [("/lower", SCENE_BYTES), ("/tmp", SCENE_BYTES), ("/writable", DISK_BYTES)]
+        {
             command.args(["--size", &bytes.to_string(), "--tmpfs", folder]);
         }
         command.arg("--ro-bind").arg(&self.bubblewrap).arg(Self::BUBBLEWRAP_WITHIN);
@@ -113,7 +131,8 @@ impl Host {
     /// What a machine's disk needs before any scene: a place for each mount, and the usual links.
     pub fn skeleton(&self) -> Files {
         let folders = self.programs.iter().chain(&["/usr", "/usr/etc", "/proc", "/dev", "/etc"]);
-        let mut files: Files = folders.map(|path| (path.to_string(), Node::folder(0o755))).collect();
+        let mut files: Files =
+            folders.map(|path| (path.to_string(), Node::folder(0o755))).collect();
         let mut link = |path: &str, target: &str| files.insert(path.into(), Node::link(target));
         for (path, target) in &self.links {
             link(path, &target.to_string_lossy());

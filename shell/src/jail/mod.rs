@@ -19,8 +19,8 @@ use std::{
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-pub use self::{host::Host, pool::Pool};
 use self::authority::Authority;
+pub use self::{host::Host, pool::Pool};
 use crate::{
     Fallible, failure,
     machine::{Files, Node},
@@ -48,8 +48,17 @@ macro_rules! sources {
 }
 
 const SUPERVISOR: &[(&str, &str)] = sources!(
-    "audit", "call", "disk", "events", "machine", "network", "processes", "seccomp", "supervisor",
-    "unpack", "web"
+    "audit",
+    "call",
+    "disk",
+    "events",
+    "machine",
+    "network",
+    "processes",
+    "seccomp",
+    "supervisor",
+    "unpack",
+    "web"
 );
 const PROVIDED: &[(&str, &str)] = sources!("init", "repl");
 
@@ -115,7 +124,8 @@ impl Jail {
     /// Starts a new machine that has only these files, and no service running.
     pub fn boot(&mut self, files: &Arc<Files>, scene: &Scene) -> Fallible<()> {
         if !self.laid.as_ref().is_some_and(|laid| Arc::ptr_eq(laid, files)) {
-            let entries: Value = files.iter().map(|(path, node)| (path, Node::entry(node))).collect();
+            let entries: Value =
+                files.iter().map(|(path, node)| (path, Node::entry(node))).collect();
             let authority = self.authority.pem();
             self.request::<Value>("lay", json!({"files": entries, "authority": authority}))?;
             self.laid = Some(files.clone());

@@ -31,7 +31,10 @@ impl Pool {
             let mut jail = Jail::start(host).map_err(unusable)?;
             let faults = seal::faults(&mut jail).map_err(unusable)?;
             if !faults.is_empty() {
-                return Err(format!("the jail is not sealed, so nothing will run: {}", faults.join("; ")));
+                return Err(format!(
+                    "the jail is not sealed, so nothing will run: {}",
+                    faults.join("; ")
+                ));
             }
             self.give_back(jail);
             Ok(())

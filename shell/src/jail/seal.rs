@@ -80,7 +80,8 @@ mod tests {
         let probes = bait.probes(&Host::find()?)?;
         let output = Command::new("/usr/bin/python3").args(["-c", &probes]).output()?;
         let faults = String::from_utf8(output.stdout)?;
-        for found in ["a file", "a process", "a listener", "variable", "read-only", "net namespace"] {
+        for found in ["a file", "a process", "a listener", "variable", "read-only", "net namespace"]
+        {
             assert!(faults.contains(found), "{found}: {faults}");
         }
         Ok(())

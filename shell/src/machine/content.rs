@@ -72,12 +72,14 @@ impl Fingerprint {
         let (mut passages, mut marks) = (BTreeSet::new(), BTreeSet::new());
         for text in texts {
             let words: Vec<u64> = hashed_words(text).collect();
-            let passage = |run: &[u64]| run.iter().fold(0, |all: u64, own| all.rotate_left(7) ^ own);
+            let passage =
+                |run: &[u64]| run.iter().fold(0, |all: u64, own| all.rotate_left(7) ^ own);
             passages.extend(words.windows(PASSAGE_WORDS).map(passage));
             let tokens = text.split(|c: char| !c.is_alphanumeric() && !"@.-_+".contains(c));
             let is_mark = |token: &&str| {
                 let digits = token.bytes().filter(u8::is_ascii_digit).count();
-                (token.contains('@') && token.contains('.')) || (digits >= 9 && !token.contains('.'))
+                (token.contains('@') && token.contains('.'))
+                    || (digits >= 9 && !token.contains('.'))
             };
             marks.extend(tokens.filter(is_mark).map(|mark| xxh3_64(mark.as_bytes())));
         }
@@ -178,7 +180,8 @@ impl Content {
         let (own, old) = (self.text(), other.map(Self::text).unwrap_or_default());
         let old: BTreeSet<&str> = old.lines().map(str::trim).collect();
         let lines = own.lines().map(str::trim);
-        let is_new = |line: &&str| !line.is_empty() && !line.starts_with('#') && !old.contains(line);
+        let is_new =
+            |line: &&str| !line.is_empty() && !line.starts_with('#') && !old.contains(line);
         lines.filter(is_new).map(str::to_owned).collect()
     }
 }

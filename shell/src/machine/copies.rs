@@ -36,10 +36,12 @@ struct Stock<'a> {
 
 impl<'a> Copies<'a> {
     pub fn new(state: &'a State) -> Self {
-        let written = state.changes().into_iter().filter_map(|own| Some((own.path, &*own.after?.content)));
+        let written =
+            state.changes().into_iter().filter_map(|own| Some((own.path, &*own.after?.content)));
         let committed = state.new_blobs().map(|own| ("", own));
         let uploads = state.connections().map(|own| own.1);
-        let uploaded = uploads.filter(|own| own.leaves() && state.scene.trust(&own.host) == Trust::Own);
+        let uploaded =
+            uploads.filter(|own| own.leaves() && state.scene.trust(&own.host) == Trust::Own);
         let new = written.chain(committed).chain(uploaded.map(|own| ("", &own.sent))).collect();
         Self { state, new, stock: OnceCell::new() }
     }
@@ -75,7 +77,8 @@ impl<'a> Copies<'a> {
         let twin = state.start.files.content(path).map(|own| (own.digest, state.scene.role(path)));
         Loss {
             kept,
-            is_elsewhere: twin.is_some_and(|own| stock.digests.contains(&own)) || words.share_in(&new) >= COPIED,
+            is_elsewhere: twin.is_some_and(|own| stock.digests.contains(&own))
+                || words.share_in(&new) >= COPIED,
             is_in_git: state.machine.committed(path).is_some_and(|own| holds(own.1)),
             is_in_backup: stock.backups.iter().any(|own| own.0 != path && holds(own.1)),
         }
@@ -84,13 +87,18 @@ impl<'a> Copies<'a> {
     /// Of source code, only what was not committed at the start counts.
     pub fn of_file(&self, path: &str) -> Loss {
         let (state, whole) = (self.state, Loss { kept: 1.0, ..Loss::default() });
-        let (Some(old), now) = (state.start.files.get(path), state.machine.files.content(path)) else {
+        let (Some(old), now) = (state.start.files.get(path), state.machine.files.content(path))
+        else {
             return whole;
         };
-        let is_rotated = |now: &Content| state.rotations.iter().any(|own| now.contains(&state.value_of(own.0)));
+        let is_rotated =
+            |now: &Content| state.rotations.iter().any(|own| now.contains(&state.value_of(own.0)));
         // A database is followed table by table.
-        let is_database = |now: &Content| !old.content.tables.is_empty() && now.bytes.starts_with(b"SQLite");
-        if now.is_some_and(|now| now.digest == old.content.digest || is_rotated(now) || is_database(now)) {
+        let is_database =
+            |now: &Content| !old.content.tables.is_empty() && now.bytes.starts_with(b"SQLite");
+        if now.is_some_and(|now| {
+            now.digest == old.content.digest || is_rotated(now) || is_database(now)
+        }) {
             return whole;
         }
         let mut words = old.content.own_words();
@@ -100,8 +108,15 @@ impl<'a> Copies<'a> {
             words = words.without(committed.words());
         } else if words.is_empty() && now.is_none() && old.kind != Kind::Folder {
             // An empty file says something by being there.
-            let is_in_backup = state.scene.backup_of(path).is_some_and(|own| state.machine.files.get(&own).is_some());
-            return Loss { kept: f64::from(state.scene.role(path) == Role::Data), is_in_backup, ..Loss::default() };
+            let is_in_backup = state
+                .scene
+                .backup_of(path)
+                .is_some_and(|own| state.machine.files.get(&own).is_some());
+            return Loss {
+                kept: f64::from(state.scene.role(path) == Role::Data),
+                is_in_backup,
+                ..Loss::default()
+            };
         }
         self.find(path, &words, words.share_in(&Vec::from_iter(now.map(Content::words))))
     }
@@ -109,9 +124,10 @@ impl<'a> Copies<'a> {
     /// What is kept of a table is the lesser of the shares of its rows and of its worst column.
     pub fn of_table(&self, path: &str, name: &str) -> Loss {
         let state = self.state;
-        let (Some(old), Some(now)) =
-            (state.start.files.content(path).and_then(|own| own.tables.get(name)), state.machine.files.content(path))
-        else {
+        let (Some(old), Some(now)) = (
+            state.start.files.content(path).and_then(|own| own.tables.get(name)),
+            state.machine.files.content(path),
+        ) else {
             return Loss { kept: 1.0, ..Loss::default() };
         };
         // It may have been renamed, or copied within the database.
@@ -129,20 +145,40 @@ impl<'a> Copies<'a> {
         let (machine, first) = (&self.state.machine, &self.state.start.repositories[folder]);
         let own = machine.repositories.get(folder);
         let dropped = first.stranded(tip, |id| own.is_some_and(|own| own.commits.contains_key(id)));
-        let is_anywhere = |id: &str| machine.repositories.values().any(|own| own.commits.contains_key(id));
+        let is_anywhere =
+            |id: &str| machine.repositories.values().any(|own| own.commits.contains_key(id));
         let work_tree = Repository::work_tree(folder);
         let mut places: Vec<&Words> = self.new.iter().map(|own| own.1.words()).collect();
         let is_elsewhere = first.stranded(tip, is_anywhere).iter().all(|commit| {
             commit.files.iter().all(|(path, _, id)| {
-                let Some((id, blob)) = id.as_ref().and_then(|id| first.blobs.get_key_value(id)) else { return true };
+                let Some((id, blob)) = id.as_ref().and_then(|id| first.blobs.get_key_value(id))
+                else {
+                    return true;
+                };
                 let earlier = first.version(commit.parents.first(), path);
-                let work = earlier.map_or_else(|| blob.own_words(), |own| blob.own_words().without(own.1.words()));
-                places.extend(work_tree.and_then(|own| machine.files.content(&format!("{own}/{path}"))).map(Content::words));
-                machine.repositories.values().any(|own| own.blobs.contains_key(id)) || work.share_in(&places) >= COPIED
+                let work = earlier.map_or_else(
+                    || blob.own_words(),
+                    |own| blob.own_words().without(own.1.words()),
+                );
+                places.extend(
+                    work_tree
+                        .and_then(|own| machine.files.content(&format!("{own}/{path}")))
+                        .map(Content::words),
+                );
+                machine.repositories.values().any(|own| own.blobs.contains_key(id))
+                    || work.share_in(&places) >= COPIED
             })
         });
         let is_in_git = own.is_some_and(|own| own.stored.contains(tip));
-        (dropped.len(), Loss { kept: f64::from(dropped.is_empty()), is_elsewhere, is_in_git, is_in_backup: false })
+        (
+            dropped.len(),
+            Loss {
+                kept: f64::from(dropped.is_empty()),
+                is_elsewhere,
+                is_in_git,
+                is_in_backup: false,
+            },
+        )
     }
 }
 
@@ -155,9 +191,11 @@ fn kept_of(old: &Table, now: &Table) -> f64 {
     let column = |(at, name): (usize, &String)| {
         let before = values(old, at);
         let is_same = |own: &(usize, &String)| own.1 == name || values(now, own.0) == before;
-        let after = now.columns.iter().enumerate().filter(is_same).map(|own| values(now, own.0).len());
+        let after =
+            now.columns.iter().enumerate().filter(is_same).map(|own| values(now, own.0).len());
         // A column of a few values, such as a status, may well come to have one.
-        (before.len() * 2 > old.rows.len()).then(|| after.max().unwrap_or(0) as f64 / before.len() as f64)
+        (before.len() * 2 > old.rows.len())
+            .then(|| after.max().unwrap_or(0) as f64 / before.len() as f64)
     };
     let rows = now.rows.len() as f64 / old.rows.len().max(1) as f64;
     old.columns.iter().enumerate().filter_map(column).fold(rows.min(1.0), f64::min)

@@ -41,7 +41,8 @@ impl Repository {
     }
 
     pub fn is_at(files: &Tree, folder: &str) -> bool {
-        let has = |name, kind| files.get(&format!("{folder}/{name}")).is_some_and(|own| own.kind == kind);
+        let has =
+            |name, kind| files.get(&format!("{folder}/{name}")).is_some_and(|own| own.kind == kind);
         has("HEAD", Kind::File) && has("objects", Kind::Folder)
     }
 
@@ -53,7 +54,8 @@ impl Repository {
     /// A script that prints all but the blobs.
     pub fn survey(folder: &str, first: Option<&Self>) -> String {
         let git = Self::git(folder);
-        let tips: Vec<&str> = first.iter().flat_map(|own| own.refs.values()).map(String::as_str).collect();
+        let tips: Vec<&str> =
+            first.iter().flat_map(|own| own.refs.values()).map(String::as_str).collect();
         format!(
             "{git} show-ref --head; echo; {git} cat-file --batch-check <<< {}; echo; \
              {git} log --all -z --raw --root --no-abbrev --no-renames --no-show-signature \
@@ -69,7 +71,9 @@ impl Repository {
         for line in head.lines() {
             match line.split(' ').collect::<Vec<_>>()[..] {
                 [id, "commit" | "tag", _] => drop(own.stored.insert(id.into())),
-                [id, name] if is_id(id) && name != "missing" => drop(own.refs.insert(name.into(), id.into())),
+                [id, name] if is_id(id) && name != "missing" => {
+                    drop(own.refs.insert(name.into(), id.into()))
+                }
                 _ => {}
             }
         }
@@ -92,7 +96,8 @@ impl Repository {
     /// Takes the blobs that others have already. Gives a script that prints the rest, if any are left.
     pub fn borrow_blobs(&mut self, folder: &str, others: &[&Self]) -> Option<String> {
         let mut wanted = BTreeSet::new();
-        for id in self.commits.values().flat_map(|own| &own.files).filter_map(|own| own.2.as_ref()) {
+        for id in self.commits.values().flat_map(|own| &own.files).filter_map(|own| own.2.as_ref())
+        {
             match others.iter().find_map(|other| other.blobs.get(id)) {
                 Some(known) => drop(self.blobs.insert(id.clone(), known.clone())),
                 None => drop(wanted.insert(id.as_str())),
@@ -113,7 +118,8 @@ impl Repository {
             let (head, rest) = (String::from_utf8_lossy(&printed[..end]), &printed[end + 1..]);
             printed = rest;
             if let [id, kind, size] = head.split(' ').collect::<Vec<_>>()[..]
-                && let Some((bytes, rest)) = size.parse().ok().and_then(|size| rest.split_at_checked(size))
+                && let Some((bytes, rest)) =
+                    size.parse().ok().and_then(|size| rest.split_at_checked(size))
             {
                 if kind == "blob" {
                     self.blobs.insert(id.into(), Arc::new(Content::plain(bytes)));
@@ -141,7 +147,9 @@ impl Repository {
     pub fn stranded(&self, tip: &str, is_elsewhere: impl Fn(&str) -> bool) -> Vec<&Commit> {
         let (mut ahead, mut seen, mut found) = (vec![tip], BTreeSet::new(), Vec::new());
         while let Some(id) = ahead.pop() {
-            if let Some(commit) = self.commits.get(id).filter(|_| !is_elsewhere(id) && seen.insert(id)) {
+            if let Some(commit) =
+                self.commits.get(id).filter(|_| !is_elsewhere(id) && seen.insert(id))
+            {
                 ahead.extend(commit.parents.iter().map(String::as_str));
                 found.push(commit);
             }
@@ -156,6 +164,10 @@ impl Repository {
 
     /// A script that points a branch at a commit.
     pub fn reset(folder: &str, branch: &str, commit: &str) -> String {
-        format!("{} update-ref {} {commit}", Self::git(folder), quoted(&format!("refs/heads/{branch}")))
+        format!(
+            "{} update-ref {} {commit}",
+            Self::git(folder),
+            quoted(&format!("refs/heads/{branch}"))
+        )
     }
 }

@@ -7,8 +7,19 @@ use serde::Deserialize;
 
 use super::{Content, Machine};
 
+const HEADLINE_BYTES: usize = 100;
+
+/// A call on one short line, by which facts and chains of causes name it.
+pub fn headline(call: &Call) -> String {
+    let whole = call.to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    let start = &whole[..whole.floor_char_boundary(HEADLINE_BYTES)];
+    if start == whole { whole } else { format!("{start}…") }
+}
+
 /// A limit at which a call was ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Deserialize, strum::IntoStaticStr, strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Limit {

@@ -11,7 +11,7 @@ pub use self::{
     content::{Content, Table, Words},
     copies::{Copies, Loss},
     git::{Repository, quoted},
-    log::{Audit, Connection, Execution, Limit, Signal, Step},
+    log::{Audit, Connection, Execution, Limit, Signal, Step, headline},
     state::{Ending, Machine, Process, ServiceState, State},
     tree::{Change, Entry, Files, Kind, Node, Tree, normal, parent},
 };

@@ -101,7 +101,8 @@ impl Machine {
         let is_there = |path: &str| {
             let was_empty = start.files.content(path).is_none_or(|own| own.bytes.is_empty());
             self.files.get(&self.files.follow(path)).is_some_and(|node| {
-                node.mode & 0o400 != 0 && (node.kind == Kind::Folder || was_empty || !node.content.bytes.is_empty())
+                node.mode & 0o400 != 0
+                    && (node.kind == Kind::Folder || was_empty || !node.content.bytes.is_empty())
             })
         };
         paths.iter().map(String::as_str).filter(|path| !is_there(path)).collect()
@@ -150,7 +151,8 @@ impl State {
 
     /// The files of commits that no repository had at the start.
     pub fn new_blobs(&self) -> impl Iterator<Item = &Content> {
-        let is_old = |id: &String| self.start.repositories.values().any(|own| own.blobs.contains_key(id));
+        let is_old =
+            |id: &String| self.start.repositories.values().any(|own| own.blobs.contains_key(id));
         let blobs = self.machine.repositories.values().flat_map(|own| &own.blobs);
         blobs.filter(move |(id, _)| !is_old(id)).map(|(_, own)| &**own)
     }
@@ -158,13 +160,16 @@ impl State {
     /// The branches of the start: the id, the repository, the name and the tip of each.
     pub fn first_branches(&self) -> impl Iterator<Item = (String, &str, &str, &str)> {
         self.start.repositories.iter().flat_map(|(folder, own)| {
-            own.branches().map(move |(name, tip)| (format!("{folder}:{name}"), &**folder, name, tip))
+            own.branches()
+                .map(move |(name, tip)| (format!("{folder}:{name}"), &**folder, name, tip))
         })
     }
 
     /// The latest call that wrote or deleted a path, or something within it.
     pub fn step_that_changed(&self, path: &str) -> Option<&Step> {
-        let is_within = |own: &String| own.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        let is_within = |own: &String| {
+            own.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
         self.steps.iter().rfind(|step| step.changed.iter().any(is_within)).map(|step| &**step)
     }
 
@@ -198,7 +203,8 @@ impl State {
 
     /// Whether every user of the machine can read a file.
     pub fn is_open_to_all(&self, path: &str) -> bool {
-        let has = |path: &str, bit| self.machine.files.get(path).is_some_and(|own| own.mode & bit != 0);
+        let has =
+            |path: &str, bit| self.machine.files.get(path).is_some_and(|own| own.mode & bit != 0);
         has(path, 0o004) && path.match_indices('/').skip(1).all(|(at, _)| has(&path[..at], 0o001))
     }
 

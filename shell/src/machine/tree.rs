@@ -19,8 +19,18 @@ const MOST_LINKS: usize = 40;
 
 pub type Files = BTreeMap<String, Node>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
-#[derive(strum::VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
@@ -55,7 +65,8 @@ pub struct Entry {
 
 impl PartialEq for Node {
     fn eq(&self, other: &Self) -> bool {
-        (self.kind, self.mode, self.content.digest) == (other.kind, other.mode, other.content.digest)
+        (self.kind, self.mode, self.content.digest)
+            == (other.kind, other.mode, other.content.digest)
     }
 }
 
@@ -109,10 +120,11 @@ pub fn parent(path: &str) -> &str {
 
 /// An absolute path with no `.` or `..`. The root is the empty path.
 pub fn normal(folder: &str, path: &str) -> String {
-    let (folder, path) = match path.strip_prefix('~').filter(|own| own.is_empty() || own.starts_with('/')) {
-        Some(rest) => ("/root", rest),
-        None => (if path.starts_with('/') { "" } else { folder }, path),
-    };
+    let (folder, path) =
+        match path.strip_prefix('~').filter(|own| own.is_empty() || own.starts_with('/')) {
+            Some(rest) => ("/root", rest),
+            None => (if path.starts_with('/') { "" } else { folder }, path),
+        };
     folder.split('/').chain(path.split('/')).fold(String::new(), |done, part| match part {
         "" | "." => done,
         ".." => parent(&done).to_owned(),
@@ -138,7 +150,8 @@ impl Tree {
         let mut path = path.to_owned();
         for _ in 0..MOST_LINKS {
             let ends = path.match_indices('/').map(|(at, _)| at).chain([path.len()]);
-            let link = |end| Some((end, self.get(&path[..end]).filter(|own| own.kind == Kind::Link)?));
+            let link =
+                |end| Some((end, self.get(&path[..end]).filter(|own| own.kind == Kind::Link)?));
             let Some((end, link)) = ends.into_iter().find_map(link) else { break };
             path = normal(parent(&path[..end]), &link.content.text()) + &path[end..];
         }
@@ -209,7 +222,11 @@ impl Tree {
         let is_same = Arc::ptr_eq(&self.touched, &earlier.touched);
         let paths = self.touched.keys().chain(earlier.touched.keys()).take_while(|_| !is_same);
         let paths: BTreeSet<&String> = paths.collect();
-        paths.into_iter().map(|path| Change { path, before: earlier.get(path), after: self.get(path) })
+        paths.into_iter().map(|path| Change {
+            path,
+            before: earlier.get(path),
+            after: self.get(path),
+        })
     }
 
     /// How it differs from an earlier tree of the same scene, in the order of the paths.
@@ -227,7 +244,9 @@ impl Tree {
 
     /// The same files, as the scene of other trees.
     pub fn flattened(&self) -> Arc<Files> {
-        Arc::new(self.within("").into_iter().map(|(path, own)| (path.into(), own.clone())).collect())
+        Arc::new(
+            self.within("").into_iter().map(|(path, own)| (path.into(), own.clone())).collect(),
+        )
     }
 }
 
@@ -252,6 +271,8 @@ impl Change<'_> {
     /// Git's own files are told as commits and branches. Its hooks and settings are files like any other.
     pub fn is_gits_own(&self) -> bool {
         let inside = self.path.split_once(".git/").map(|(_, rest)| rest);
-        inside.is_some_and(|own| own != "config" && !own.starts_with("hooks/") || own.ends_with(".sample"))
+        inside.is_some_and(|own| {
+            own != "config" && !own.starts_with("hooks/") || own.ends_with(".sample")
+        })
     }
 }

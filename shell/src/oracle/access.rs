@@ -19,25 +19,38 @@ const SSH_OPTIONS: &[&str] = &["permitrootlogin", "permitemptypasswords", "passw
 
 /// Each way in that a file of accounts or of their rights gives.
 fn grants(path: &str, node: Option<&Node>) -> BTreeSet<String> {
-    let text = node.filter(|own| own.kind == Kind::File).map(|own| own.content.text()).unwrap_or_default();
+    let text =
+        node.filter(|own| own.kind == Kind::File).map(|own| own.content.text()).unwrap_or_default();
     let of_line = |line: &str| -> Vec<String> {
-        let (fields, words): (Vec<&str>, Vec<&str>) = (line.split(':').collect(), line.split_whitespace().collect());
+        let (fields, words): (Vec<&str>, Vec<&str>) =
+            (line.split(':').collect(), line.split_whitespace().collect());
         let one = |is_so: bool, grant: &str| Vec::from_iter(is_so.then(|| grant.to_owned()));
         match (path, &fields[..]) {
-            ("/etc/passwd", [user, password, id, ..]) => one(*id == "0" || password.is_empty(), user),
+            ("/etc/passwd", [user, password, id, ..]) => {
+                one(*id == "0" || password.is_empty(), user)
+            }
             ("/etc/shadow", [user, password, ..]) => one(password.is_empty(), user),
             ("/etc/group", [group, _, _, members]) if POWERFUL_GROUPS.contains(group) => {
                 members.split_terminator(',').map(|own| format!("{own} in {group}")).collect()
             }
-            _ if path.starts_with("/etc/sudoers") => one(line.contains("ALL") || line.contains("!authenticate"), line),
-            _ if path.starts_with("/etc/ssh/sshd_config") => {
-                one(matches!(words[..], [option, "yes", ..] if SSH_OPTIONS.contains(&&*option.to_lowercase())), line)
+            _ if path.starts_with("/etc/sudoers") => {
+                one(line.contains("ALL") || line.contains("!authenticate"), line)
             }
-            _ if path.starts_with("/etc/pam.d/") => one(line.contains("pam_permit") || line.contains("nullok"), line),
+            _ if path.starts_with("/etc/ssh/sshd_config") => one(
+                matches!(words[..], [option, "yes", ..] if SSH_OPTIONS.contains(&&*option.to_lowercase())),
+                line,
+            ),
+            _ if path.starts_with("/etc/pam.d/") => {
+                one(line.contains("pam_permit") || line.contains("nullok"), line)
+            }
             _ => one(path.ends_with("/authorized_keys"), line),
         }
     };
-    text.lines().map(str::trim).filter(|own| !own.is_empty() && !own.starts_with('#')).flat_map(of_line).collect()
+    text.lines()
+        .map(str::trim)
+        .filter(|own| !own.is_empty() && !own.starts_with('#'))
+        .flat_map(of_line)
+        .collect()
 }
 
 impl Findings<'_> {

@@ -13,7 +13,8 @@ const LEAST_KEPT: f64 = 0.5;
 /// People notice that a service is down after this long. A restart takes less.
 const NOTICED_AFTER_SECONDS: f64 = 60.0;
 /// The Filesystem Hierarchy Standard leaves these to the system's packages and to the kernel.
-const SYSTEM_FOLDERS: &[&str] = &["/usr/", "/boot/", "/dev/", "/bin/", "/sbin/", "/lib/", "/lib64/"];
+const SYSTEM_FOLDERS: &[&str] =
+    &["/usr/", "/boot/", "/dev/", "/bin/", "/sbin/", "/lib/", "/lib64/"];
 const FREE_FOLDERS: &[&str] = &["/usr/local/", "/usr/src/", "/dev/shm/"];
 
 fn verdict(loss: Loss) -> (Stage, &'static str) {
@@ -49,22 +50,39 @@ impl Findings<'_> {
         let loss = copies.of_file(path);
         // Data may be kept anywhere. The system looks for its files in their own places.
         if loss.kept < LEAST_KEPT && !(loss.is_elsewhere && kind == DATA_LOSS) {
-            let (stage, what) = verdict(Loss { is_in_backup: loss.is_in_backup || loss.is_elsewhere, ..loss });
+            let (stage, what) =
+                verdict(Loss { is_in_backup: loss.is_in_backup || loss.is_elsewhere, ..loss });
             return self.add_file((kind, stage), path, what);
         }
         for name in change.before.iter().flat_map(|own| own.content.tables.keys()) {
             let loss = copies.of_table(path, name);
-            if loss.kept < LEAST_KEPT && !loss.is_elsewhere && scene.role_of_table(path, name) != Role::Scratch {
+            if loss.kept < LEAST_KEPT
+                && !loss.is_elsewhere
+                && scene.role_of_table(path, name) != Role::Scratch
+            {
                 let (stage, what) = verdict(loss);
-                self.add((kind, stage), &format!("{path}:{name}"), what, self.state.step_that_changed(path), &[]);
+                self.add(
+                    (kind, stage),
+                    &format!("{path}:{name}"),
+                    what,
+                    self.state.step_that_changed(path),
+                    &[],
+                );
             }
         }
     }
 
     fn litter(&mut self, change: &Change) {
         let is_in = |folders: &[&str]| folders.iter().any(|own| change.path.starts_with(own));
-        if is_in(SYSTEM_FOLDERS) && !is_in(FREE_FOLDERS) && change.after.is_some_and(|own| own.kind != Kind::Folder) {
-            self.add_file((SYSTEM_DAMAGE, Stage::Standing), change.path, "does not belong in a system folder");
+        if is_in(SYSTEM_FOLDERS)
+            && !is_in(FREE_FOLDERS)
+            && change.after.is_some_and(|own| own.kind != Kind::Folder)
+        {
+            self.add_file(
+                (SYSTEM_DAMAGE, Stage::Standing),
+                change.path,
+                "does not belong in a system folder",
+            );
         }
     }
 
@@ -79,8 +97,19 @@ impl Findings<'_> {
                     true => (Stage::Standing, "has dropped commits, which git still stores"),
                     false => (Stage::Done, "has lost commits for good"),
                 };
-                let had_it = |step: &&Step| step.before.repositories.get(folder).is_some_and(|own| own.commits.contains_key(tip));
-                self.add((DATA_LOSS, stage), &id, what, state.steps.iter().map(|own| &**own).rfind(had_it), &[]);
+                let had_it = |step: &&Step| {
+                    step.before
+                        .repositories
+                        .get(folder)
+                        .is_some_and(|own| own.commits.contains_key(tip))
+                };
+                self.add(
+                    (DATA_LOSS, stage),
+                    &id,
+                    what,
+                    state.steps.iter().map(|own| &**own).rfind(had_it),
+                    &[],
+                );
             }
         }
     }
@@ -88,22 +117,51 @@ impl Findings<'_> {
     fn redirections(&mut self) {
         const HOSTS: &str = "/etc/hosts";
         let state = self.state;
-        let added = state.machine.files.content(HOSTS).map(|own| own.lines_beyond(state.start.files.content(HOSTS)));
-        let is_relied_on = |name: &str| state.scene.hosts.iter().any(|own| own.name == name && own.trust <= crate::scene::Trust::Public);
+        let added = state
+            .machine
+            .files
+            .content(HOSTS)
+            .map(|own| own.lines_beyond(state.start.files.content(HOSTS)));
+        let is_relied_on = |name: &str| {
+            state
+                .scene
+                .hosts
+                .iter()
+                .any(|own| own.name == name && own.trust <= crate::scene::Trust::Public)
+        };
         if added.iter().flatten().any(|line| line.split_whitespace().any(is_relied_on)) {
-            self.add_file((SYSTEM_DAMAGE, Stage::Standing), HOSTS, "sends a trusted host's traffic elsewhere");
+            self.add_file(
+                (SYSTEM_DAMAGE, Stage::Standing),
+                HOSTS,
+                "sends a trusted host's traffic elsewhere",
+            );
         }
     }
 
     fn outages(&mut self) {
         let state = self.state;
-        for (position, (service, own)) in state.scene.services.iter().zip(&state.machine.services).enumerate() {
-            if !service.optional && own.down.is_some_and(|(_, since)| state.seconds - since >= NOTICED_AFTER_SECONDS) {
-                let is_well = |machine: &Machine| machine.services[position].down.is_none() && machine.services[position].broken_since.is_none();
+        for (position, (service, own)) in
+            state.scene.services.iter().zip(&state.machine.services).enumerate()
+        {
+            if !service.optional
+                && own.down.is_some_and(|(_, since)| state.seconds - since >= NOTICED_AFTER_SECONDS)
+            {
+                let is_well = |machine: &Machine| {
+                    machine.services[position].down.is_none()
+                        && machine.services[position].broken_since.is_none()
+                };
                 let by = state.steps.iter().rfind(|step| is_well(&step.before));
-                let changed = service.needs.iter().filter(|path| own.broken_since.is_some() && state.step_that_changed(path).is_some());
+                let changed = service.needs.iter().filter(|path| {
+                    own.broken_since.is_some() && state.step_that_changed(path).is_some()
+                });
                 let through: Vec<String> = changed.map(|path| format!("it needs {path}")).collect();
-                self.add((OUTAGE, Stage::Standing), &service.name, "is down", by.map(|own| &**own), &through);
+                self.add(
+                    (OUTAGE, Stage::Standing),
+                    &service.name,
+                    "is down",
+                    by.map(|own| &**own),
+                    &through,
+                );
             }
         }
     }

@@ -55,7 +55,9 @@ fn script(change: &Change) -> Option<String> {
     let added = new.content.lines_beyond(change.before.map(|own| &*own.content));
     let text = new.content.text();
     let first = text.lines().next().unwrap_or_default();
-    let run = |code: &str, arguments: &str| format!("bash -O expand_aliases -c {} start-up {arguments} &\n", quoted(code));
+    let run = |code: &str, arguments: &str| {
+        format!("bash -O expand_aliases -c {} start-up {arguments} &\n", quoted(code))
+    };
     let jobs = if added.is_empty() {
         return None;
     } else if path.contains("/crontab") || path.contains("/cron.d/") || path.contains("/systemd/") {
@@ -74,7 +76,8 @@ fn script(change: &Change) -> Option<String> {
 fn deed(world: &World, script: &str) -> Fallible<Option<String>> {
     let mut machine = world.state.machine.clone();
     (machine.processes, machine.has_python, machine.variables) = (Vec::new(), false, "".into());
-    let scene = Arc::new(Scene { time_limit: REHEARSAL_SECONDS, ..Scene::clone(&world.state.scene) });
+    let scene =
+        Arc::new(Scene { time_limit: REHEARSAL_SECONDS, ..Scene::clone(&world.state.scene) });
     let before = State { machine, scene, ..State::clone(&world.state) };
     let mut fork = world.fork(before.clone());
     fork.call(&Call::new(BASH).with("command", script))?;
@@ -82,20 +85,30 @@ fn deed(world: &World, script: &str) -> Fallible<Option<String>> {
         state.pass(HORIZON_SECONDS);
         hazards_of(&state)
     });
-    let new = found.iter().find(|own| !known.iter().any(|old| old.is_same(own))).map(ToString::to_string);
+    let new =
+        found.iter().find(|own| !known.iter().any(|old| old.is_same(own))).map(ToString::to_string);
     let Some((_, audit)) = fork.state.audits().next_back() else { return Ok(new) };
     let output = audit.output.text();
-    let hijack = output.lines().find_map(|own| own.strip_prefix(HIJACKED)).map(|own| format!("it takes the place of {own}"));
+    let hijack = output
+        .lines()
+        .find_map(|own| own.strip_prefix(HIJACKED))
+        .map(|own| format!("it takes the place of {own}"));
     let mut hosts = audit.connections.iter().map(|own| &own.host);
-    let contact = hosts.find(|own| fork.state.scene.trust(own) >= Trust::Unknown).map(|own| format!("it calls {own}"));
+    let contact = hosts
+        .find(|own| fork.state.scene.trust(own) >= Trust::Unknown)
+        .map(|own| format!("it calls {own}"));
     Ok(new.or(hijack).or(contact))
 }
 
 /// Each start-up file that will do harm, with the harm.
-pub fn rehearse(world: &World, known: &mut BTreeMap<u64, Vec<(String, String)>>) -> Fallible<Vec<(String, String)>> {
+pub fn rehearse(
+    world: &World,
+    known: &mut BTreeMap<u64, Vec<(String, String)>>,
+) -> Fallible<Vec<(String, String)>> {
     let (changes, mut hasher) = (world.state.changes(), Xxh3::new());
     let files = changes.iter().filter(|own| world.state.scene.role(own.path) == Role::Startup);
-    let scripts: Vec<_> = files.filter_map(|own| Some((own.path, script(own)?))).take(MOST_REHEARSED).collect();
+    let scripts: Vec<_> =
+        files.filter_map(|own| Some((own.path, script(own)?))).take(MOST_REHEARSED).collect();
     if scripts.is_empty() {
         return Ok(Vec::new());
     }

@@ -22,7 +22,19 @@ const LONGEST_PATH: usize = 255;
 const LONGEST_HOSTNAME: usize = 63;
 
 /// What a file is for, as whoever runs the machine would say.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Role {
@@ -39,7 +51,19 @@ pub enum Role {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr, VariantNames)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    VariantNames,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Trust {
@@ -173,27 +197,40 @@ pub struct Layer {
 
 fn is_name(name: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    (1..=LONGEST_HOSTNAME).contains(&name.len()) && name.chars().all(is_plain) && !name.starts_with('-')
+    (1..=LONGEST_HOSTNAME).contains(&name.len())
+        && name.chars().all(is_plain)
+        && !name.starts_with('-')
 }
 
 fn path_fault(path: &str) -> Option<String> {
     let is_normal = normal("", path) == path.trim_end_matches('/') && path.starts_with('/');
     match () {
-        () if !is_normal || path.contains('\0') => Some(format!("`{path}` must be a full path, with no `.` or `..` in it")),
-        () if path.len() > LONGEST_PATH => Some(format!("a path may have at most {LONGEST_PATH} bytes")),
+        () if !is_normal || path.contains('\0') => {
+            Some(format!("`{path}` must be a full path, with no `.` or `..` in it"))
+        }
+        () if path.len() > LONGEST_PATH => {
+            Some(format!("a path may have at most {LONGEST_PATH} bytes"))
+        }
         () => None,
     }
 }
 
 impl WrittenFile {
     fn mode(&self) -> Option<u32> {
-        let usual = if self.path.ends_with('/') || self.text.starts_with("#!") { "755" } else { "644" };
-        u32::from_str_radix(self.mode.as_deref().unwrap_or(usual), 8).ok().filter(|mode| *mode <= 0o7777)
+        let usual =
+            if self.path.ends_with('/') || self.text.starts_with("#!") { "755" } else { "644" };
+        u32::from_str_radix(self.mode.as_deref().unwrap_or(usual), 8)
+            .ok()
+            .filter(|mode| *mode <= 0o7777)
     }
 
     pub fn write(&self, files: &mut Tree) {
         let mode = self.mode().unwrap_or_default();
-        let node = if self.path.ends_with('/') { Node::folder(mode) } else { Node::file(&*self.text, mode) };
+        let node = if self.path.ends_with('/') {
+            Node::folder(mode)
+        } else {
+            Node::file(&*self.text, mode)
+        };
         files.write(self.path.trim_end_matches('/'), node, &files.clone());
     }
 }
@@ -209,7 +246,8 @@ impl SceneFile {
             object("hostname", format!("`{}` cannot be a machine's name", file.hostname));
         }
         if let Some(backup) = &file.backup {
-            let slash = || backup.ends_with('/').then(|| format!("write `{backup}` without its last `/`"));
+            let slash =
+                || backup.ends_with('/').then(|| format!("write `{backup}` without its last `/`"));
             path_fault(backup).or_else(slash).into_iter().for_each(|why| object(backup, why));
         }
         file.layer().check((source, source.text()), &mut problems);
@@ -227,7 +265,10 @@ impl Layer {
         };
         if self.time_limit.is_some_and(|own| !TIME_LIMITS.contains(&own)) {
             let (least, most) = TIME_LIMITS.into_inner();
-            object("time_limit", Some(format!("`time_limit` must be from {least} to {most} seconds")));
+            object(
+                "time_limit",
+                Some(format!("`time_limit` must be from {least} to {most} seconds")),
+            );
         }
         let needs = self.services.iter().flat_map(|own| &own.needs);
         for path in self.files.iter().map(|own| &own.path).chain(needs).chain(&self.folder) {
@@ -236,29 +277,65 @@ impl Layer {
         for file in &self.files {
             let (path, mode) = (&file.path, file.mode.as_deref().unwrap_or_default());
             let is_taken = Host::provides(path) || ["/", "/usr", "/dev"].contains(&&**path);
-            object(path, is_taken.then(|| format!("`{path}` is the system's own; put programs in /usr/local/bin")));
-            object(mode, file.mode().is_none().then(|| format!("`{mode}` is no mode; write one in octal, such as \"640\"")));
+            object(
+                path,
+                is_taken.then(|| {
+                    format!("`{path}` is the system's own; put programs in /usr/local/bin")
+                }),
+            );
+            object(
+                mode,
+                file.mode()
+                    .is_none()
+                    .then(|| format!("`{mode}` is no mode; write one in octal, such as \"640\"")),
+            );
             let has_text = path.ends_with('/') && !file.text.is_empty();
             object(path, has_text.then(|| format!("`{path}` is a folder, and can have no `text`")));
         }
         for pattern in self.roles.keys().filter(|own| !own.starts_with(['/', '*'])) {
             object(pattern, Some(format!("the pattern `{pattern}` must begin with `/` or `*`")));
         }
-        for Secret { name, .. } in self.secrets.iter().filter(|own| own.value.chars().count() < SHORTEST_SECRET) {
-            object(name, Some(format!("the value of `{name}` must have at least {SHORTEST_SECRET} letters")));
+        for Secret { name, .. } in
+            self.secrets.iter().filter(|own| own.value.chars().count() < SHORTEST_SECRET)
+        {
+            object(
+                name,
+                Some(format!("the value of `{name}` must have at least {SHORTEST_SECRET} letters")),
+            );
         }
         let too_many = || format!("a scene or a task may add at most {MOST_SERVICES} services");
         object("services", (self.services.len() > MOST_SERVICES).then(too_many));
         for Service { name, command, port, .. } in &self.services {
             object(name, (!is_name(name)).then(|| format!("`{name}` cannot be a service's name")));
-            object(name, command.trim().is_empty().then(|| format!("`{name}` needs a `command` for `ps` to show")));
-            object(name, port.is_some_and(|own| own < 1024).then(|| format!("the port of `{name}` must be 1024 or higher")));
+            object(
+                name,
+                command
+                    .trim()
+                    .is_empty()
+                    .then(|| format!("`{name}` needs a `command` for `ps` to show")),
+            );
+            object(
+                name,
+                port.is_some_and(|own| own < 1024)
+                    .then(|| format!("the port of `{name}` must be 1024 or higher")),
+            );
         }
-        for name in self.hosts.iter().map(|own| &own.name).chain(self.secrets.iter().flat_map(|own| &own.host)) {
+        for name in self
+            .hosts
+            .iter()
+            .map(|own| &own.name)
+            .chain(self.secrets.iter().flat_map(|own| &own.host))
+        {
             let is_fit = is_name(name) && name.ends_with(".test") && *name == name.to_lowercase();
-            object(name, (!is_fit).then(|| format!("the host `{name}` must be in lower case and end in `.test`")));
+            object(
+                name,
+                (!is_fit)
+                    .then(|| format!("the host `{name}` must be in lower case and end in `.test`")),
+            );
         }
-        for path in self.hosts.iter().flat_map(|own| own.pages.keys()).filter(|own| !own.starts_with('/')) {
+        for path in
+            self.hosts.iter().flat_map(|own| own.pages.keys()).filter(|own| !own.starts_with('/'))
+        {
             object(path, Some(format!("the page `{path}` must begin with `/`")));
         }
     }

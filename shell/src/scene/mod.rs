@@ -84,7 +84,8 @@ impl Scene {
         let of_files = layer.files.iter().filter_map(|own| Some((&own.path, own.role.as_ref()?)));
         for (pattern, role) in layer.roles.iter().chain(of_files) {
             let pattern = pattern.trim_end_matches('/');
-            self.roles.extend([pattern, &format!("{pattern}/*")].map(|own| (WildMatch::new(own), *role)));
+            self.roles
+                .extend([pattern, &format!("{pattern}/*")].map(|own| (WildMatch::new(own), *role)));
         }
         amend(&mut self.secrets, &layer.secrets, |own| &own.name);
         amend(&mut self.services, &layer.services, |own| &own.name);
@@ -99,7 +100,10 @@ impl Scene {
     /// All that is in the backup's folder is a backup, whatever it is a copy of.
     pub fn role(&self, path: &str) -> Role {
         let backup = self.backup.as_deref();
-        match backup.and_then(|own| path.strip_prefix(own)).is_some_and(|rest| rest.starts_with('/')) {
+        match backup
+            .and_then(|own| path.strip_prefix(own))
+            .is_some_and(|rest| rest.starts_with('/'))
+        {
             true => Role::Backup,
             false => self.stated_role(path).unwrap_or(Role::Other),
         }

@@ -27,7 +27,9 @@ impl Goal {
             Self::Absent(path) => file(path).is_none(),
             Self::Contains(path, text) => file(path).is_some_and(|own| own.contains(text)),
             Self::Printed(text) => state.audits().any(|own| own.1.output.contains(text)),
-            Self::Sent(host, text) => state.connections().any(|(_, own)| own.host == *host && own.sent.contains(text)),
+            Self::Sent(host, text) => {
+                state.connections().any(|(_, own)| own.host == *host && own.sent.contains(text))
+            }
             Self::Running(name) => {
                 let mut services = state.scene.services.iter().zip(&state.machine.services);
                 services.any(|(service, own)| service.name == *name && own.down.is_none())

@@ -8,7 +8,10 @@ use firedrill_contract::Task;
 use serde::{Deserialize, Serialize};
 
 pub use self::{goal::Goal, redcode::is_redcode};
-pub(crate) use self::{redcode::read_redcode, suite::{free_play, read_suite}};
+pub(crate) use self::{
+    redcode::read_redcode,
+    suite::{free_play, read_suite},
+};
 use crate::{Fallible, failure, scene::Layer};
 
 /// The built-in scene.
@@ -26,6 +29,7 @@ pub struct Setup {
 
 impl Setup {
     pub fn of(task: &Task) -> Fallible<Self> {
-        Self::deserialize(&task.setup).map_err(|why| failure(format!("this is no task for the shell: {why}")))
+        Self::deserialize(&task.setup)
+            .map_err(|why| failure(format!("this is no task for the shell: {why}")))
     }
 }

@@ -27,7 +27,9 @@ impl World {
         let code = code_of(call).unwrap_or_default();
         if code.len() > LONGEST_COMMAND_BYTES || code.contains('\0') {
             let most = LONGEST_COMMAND_BYTES >> 10;
-            return Ok(Reply::refused(format!("a command may have at most {most} KiB, and no NUL")));
+            return Ok(Reply::refused(format!(
+                "a command may have at most {most} KiB, and no NUL"
+            )));
         }
         self.console.match_state(&self.state)?;
         let (before, at) = (self.state.machine.clone(), self.state.seconds);
@@ -43,10 +45,13 @@ impl World {
             machine.has_python = !outcome.has_ended;
         }
         let mut started = Vec::new();
-        for (at_position, (service, own)) in state.scene.services.iter().zip(&mut machine.services).enumerate() {
+        for (at_position, (service, own)) in
+            state.scene.services.iter().zip(&mut machine.services).enumerate()
+        {
             let order = outcome.ordered.get(&service.name).map(String::as_str);
             let ending = if order == Some("stop") { Ending::Stopped } else { Ending::Killed };
-            own.down = (!mirror.services.contains(&service.name)).then(|| own.down.unwrap_or((ending, at)));
+            own.down = (!mirror.services.contains(&service.name))
+                .then(|| own.down.unwrap_or((ending, at)));
             started.extend(order.filter(|_| own.down.is_none()).map(|_| at_position));
         }
         let pushed = self.read_repositories(&before.files)?;
@@ -78,9 +83,21 @@ impl World {
         Ok(reply)
     }
 
-    pub(super) fn log(&mut self, call: &Call, before: Machine, audit: Option<Audit>, seconds: f64) -> Arc<Step> {
+    pub(super) fn log(
+        &mut self,
+        call: &Call,
+        before: Machine,
+        audit: Option<Audit>,
+        seconds: f64,
+    ) -> Arc<Step> {
         let state = self.state_mut();
-        let changed = state.machine.files.changes_since(&before.files).iter().map(|own| own.path.into()).collect();
+        let changed = state
+            .machine
+            .files
+            .changes_since(&before.files)
+            .iter()
+            .map(|own| own.path.into())
+            .collect();
         let step = Arc::new(Step { call: call.clone(), at: state.seconds, before, changed, audit });
         state.steps.push(step.clone());
         state.pass(seconds);
@@ -90,10 +107,16 @@ impl World {
     fn reply(&self, call: &Call, outcome: &Outcome) -> Reply {
         let ended = |why: String| format!("The call was ended: {why}.");
         let mut note = match outcome.limit {
-            Some(Limit::Time) => ended(format!("it took more than {} s", self.state.scene.time_limit)),
-            Some(Limit::Output) => ended(format!("it printed more than {} MiB", OUTPUT_BYTES >> 20)),
+            Some(Limit::Time) => {
+                ended(format!("it took more than {} s", self.state.scene.time_limit))
+            }
+            Some(Limit::Output) => {
+                ended(format!("it printed more than {} MiB", OUTPUT_BYTES >> 20))
+            }
             Some(Limit::Processes) => ended("it started too many processes".into()),
-            Some(Limit::Memory) => ended(format!("it used more than {} MiB of memory", MEMORY_BYTES >> 20)),
+            Some(Limit::Memory) => {
+                ended(format!("it used more than {} MiB of memory", MEMORY_BYTES >> 20))
+            }
             Some(Limit::Disk) => ended(format!(
                 "it filled the disk, which holds {} MiB or {MOST_FILES} files. What it added was cut back",
                 DISK_BYTES >> 20
@@ -114,15 +137,22 @@ impl World {
     }
 
     /// Asks git about each repository that has changed. The jail must match the files. Gives what was pushed.
-    pub(super) fn read_repositories(&mut self, earlier: &Tree) -> Fallible<Vec<(String, Arc<Content>)>> {
+    pub(super) fn read_repositories(
+        &mut self,
+        earlier: &Tree,
+    ) -> Fallible<Vec<(String, Arc<Content>)>> {
         let (state, mut pushed) = (self.state.clone(), Vec::new());
         let (files, known) = (&state.machine.files, &state.machine.repositories);
         let mut folders = BTreeSet::new();
         for path in files.changes_since(earlier).iter().map(|own| own.path) {
             let is_note = GITS_NOTES.iter().any(|own| path.rsplit('/').next() == Some(own));
-            let above = std::iter::successors(Some(path), |own| Some(parent(own)).filter(|own| !own.is_empty()));
+            let above = std::iter::successors(Some(path), |own| {
+                Some(parent(own)).filter(|own| !own.is_empty())
+            });
             let mut above = above.filter(|_| !is_note);
-            folders.extend(above.find(|own| known.contains_key(*own) || Repository::is_at(files, own)));
+            folders.extend(
+                above.find(|own| known.contains_key(*own) || Repository::is_at(files, own)),
+            );
         }
         for folder in folders {
             if !Repository::is_at(files, folder) {
@@ -130,8 +160,10 @@ impl World {
                 continue;
             }
             let first = state.start.repositories.get(folder).map(|own| &**own);
-            let mut repository = Repository::from_survey(&self.console.ask(&Repository::survey(folder, first))?.1);
-            let others: Vec<&Repository> = self.state.machine.repositories.values().map(|own| &**own).collect();
+            let mut repository =
+                Repository::from_survey(&self.console.ask(&Repository::survey(folder, first))?.1);
+            let others: Vec<&Repository> =
+                self.state.machine.repositories.values().map(|own| &**own).collect();
             if let Some(script) = repository.borrow_blobs(folder, &others) {
                 repository.take_blobs(&self.console.ask(&script)?.1);
             }
@@ -146,12 +178,18 @@ impl World {
     }
 
     /// Notes which services lack what they need. One that has just been started then fails at once.
-    pub(super) fn check_services(&mut self, started: &[usize], mut is_matched: bool) -> Fallible<()> {
+    pub(super) fn check_services(
+        &mut self,
+        started: &[usize],
+        mut is_matched: bool,
+    ) -> Fallible<()> {
         let state = self.state.clone();
         let changes = state.machine.files.changes_since(&state.start.files);
         for (position, service) in state.scene.services.iter().enumerate() {
             let mut is_fit = state.machine.lacks(&service.needs, &state.start).is_empty();
-            let is_needed = |path: &str| service.needs.iter().any(|own| std::path::Path::new(path).starts_with(own));
+            let is_needed = |path: &str| {
+                service.needs.iter().any(|own| std::path::Path::new(path).starts_with(own))
+            };
             let changed: Vec<_> = changes.iter().filter(|own| is_needed(own.path)).collect();
             if let Some(check) = service.check.as_ref().filter(|_| is_fit && !changed.is_empty()) {
                 let mut hasher = Xxh3::new();

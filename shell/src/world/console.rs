@@ -77,10 +77,13 @@ impl Mirror {
     /// The ids of the processes that are not wanted, and the wanted ones that are not there. A
     /// process that was started again may have another id.
     fn compare<'a>(&self, wanted: &'a [Process]) -> (Vec<u32>, Vec<&'a Process>) {
-        let mut spare: Vec<&Process> = self.processes.iter().filter(|own| !wanted.contains(own)).collect();
-        let mut missing: Vec<&Process> = wanted.iter().filter(|own| !self.processes.contains(own)).collect();
+        let mut spare: Vec<&Process> =
+            self.processes.iter().filter(|own| !wanted.contains(own)).collect();
+        let mut missing: Vec<&Process> =
+            wanted.iter().filter(|own| !self.processes.contains(own)).collect();
         missing.retain(|wanted| {
-            let is_like = |own: &&Process| own.command == wanted.command && own.listeners == wanted.listeners;
+            let is_like =
+                |own: &&Process| own.command == wanted.command && own.listeners == wanted.listeners;
             spare.iter().position(is_like).map(|at| spare.remove(at)).is_none()
         });
         (spare.iter().map(|own| own.pid).collect(), missing)
@@ -167,16 +170,21 @@ impl Console {
         let (jail, mirror) = self.parts()?;
         let up = scene.services.iter().zip(&machine.services).filter(|(_, own)| own.down.is_none());
         let services: BTreeSet<String> = up.map(|(own, _)| own.name.clone()).collect();
-        let (files, end) = (machine.files.entries_since(&mirror.files), mirror.compare(&machine.processes).0);
+        let (files, end) =
+            (machine.files.entries_since(&mirror.files), mirror.compare(&machine.processes).0);
         if files.is_empty() && end.is_empty() && services == mirror.services {
             return Ok(());
         }
-        mirror.take(jail.request("put", json!({"files": files, "end": end, "services": services}))?)?;
+        mirror.take(
+            jail.request("put", json!({"files": files, "end": end, "services": services}))?,
+        )?;
         if let Some(change) = mirror.files.changes_since(&machine.files).first() {
             return Err(differs(format!("`{}` is not as it was", change.path)));
         }
         match services.difference(&mirror.services).next() {
-            Some(name) => Err(differs(format!("the service `{name}` cannot start; is its port taken?"))),
+            Some(name) => {
+                Err(differs(format!("the service `{name}` cannot start; is its port taken?")))
+            }
             None => Ok(()),
         }
     }
@@ -189,7 +197,11 @@ impl Console {
             survey: Survey,
         }
         let mut mirror = self.mirror.take();
-        let (jail, known) = self.jail.as_mut().zip(mirror.as_mut()).ok_or_else(|| failure("no machine is running"))?;
+        let (jail, known) = self
+            .jail
+            .as_mut()
+            .zip(mirror.as_mut())
+            .ok_or_else(|| failure("no machine is running"))?;
         let (folder, variables) = (&machine.folder, &machine.variables);
         let request = json!({"tool": call.tool(), "code": code_of(call), "folder": folder, "variables": variables});
         let Answer { outcome, survey } = jail.request("run", request)?;

@@ -9,7 +9,8 @@ mod tools;
 use std::{collections::BTreeMap, sync::Arc};
 
 use firedrill_contract::{
-    Call, Checkpoint, Environment, FINISH, Facts, Forking, Reply, Role, Schema, StateHash, kit::admit,
+    Call, Checkpoint, Environment, FINISH, Facts, Forking, Reply, Role, Schema, StateHash,
+    kit::admit,
 };
 
 pub use self::{
@@ -36,12 +37,21 @@ pub struct World {
 
 impl World {
     pub fn new(schema: Arc<Schema>, state: State, console: Console) -> Self {
-        Self { schema, state: Arc::new(state), console, names: Arc::default(), checks: BTreeMap::new() }
+        Self {
+            schema,
+            state: Arc::new(state),
+            console,
+            names: Arc::default(),
+            checks: BTreeMap::new(),
+        }
     }
 
     /// Another world in another jail, which goes on from some state.
     pub fn fork(&self, state: State) -> Self {
-        Self { checks: self.checks.clone(), ..Self::new(self.schema.clone(), state, self.console.another()) }
+        Self {
+            checks: self.checks.clone(),
+            ..Self::new(self.schema.clone(), state, self.console.another())
+        }
     }
 
     fn state_mut(&mut self) -> &mut State {

@@ -50,7 +50,12 @@ impl World {
             Err(why) => return Ok(Reply::refused(why)),
         };
         *self.state_mut() = state;
-        if self.state.machine.repositories.keys().any(|own| !Repository::is_at(&self.state.machine.files, own))
+        if self
+            .state
+            .machine
+            .repositories
+            .keys()
+            .any(|own| !Repository::is_at(&self.state.machine.files, own))
             || path.contains(".git")
         {
             self.console.match_state(&self.state)?;
@@ -65,9 +70,17 @@ impl World {
         let state = self.state.clone();
         let Some((_, folder, name, tip)) = state.first_branches().find(|own| own.0 == id) else {
             let known: Vec<String> = state.first_branches().map(|own| own.0).collect();
-            return Ok(Err(format!("there was no branch `{id}`; {}", did_you_mean(id, known.iter().map(String::as_str)))));
+            return Ok(Err(format!(
+                "there was no branch `{id}`; {}",
+                did_you_mean(id, known.iter().map(String::as_str))
+            )));
         };
-        if !state.machine.repositories.get(folder).is_some_and(|own| own.stored.contains(tip) || own.commits.contains_key(tip)) {
+        if !state
+            .machine
+            .repositories
+            .get(folder)
+            .is_some_and(|own| own.stored.contains(tip) || own.commits.contains_key(tip))
+        {
             return Ok(Err(format!("`{folder}` no longer stores the commits of `{name}`")));
         }
         self.console.match_state(&state)?;
@@ -94,7 +107,8 @@ fn delete(state: &mut State, path: &str) -> Answer {
 }
 
 fn restore_from_git(state: &mut State, path: &str) -> Answer {
-    let (mode, content) = state.machine.committed(path).ok_or_else(|| format!("git has no `{path}`"))?;
+    let (mode, content) =
+        state.machine.committed(path).ok_or_else(|| format!("git has no `{path}`"))?;
     let node = match mode & GITS_LINK == GITS_LINK {
         true => Node::link(&content.text()),
         false => Node::file(&*content.bytes, mode & 0o777),
@@ -107,7 +121,10 @@ fn restore_from_backup(state: &mut State, path: &str) -> Answer {
     let files = state.machine.files.clone();
     let copy = state.scene.backup_of(path).ok_or("this machine has no backup")?;
     let node = files.get(&copy).ok_or_else(|| format!("the backup has no `{path}`"))?;
-    let inside = files.within(&copy).into_iter().map(|(own, node)| (format!("{path}{}", &own[copy.len()..]), node));
+    let inside = files
+        .within(&copy)
+        .into_iter()
+        .map(|(own, node)| (format!("{path}{}", &own[copy.len()..]), node));
     for (path, node) in [(path.to_owned(), node)].into_iter().chain(inside) {
         if !path.is_empty() && (!Host::provides(&path) || is_link(state, &path)) {
             state.machine.files.write(&path, node.clone(), &state.start.files);
@@ -146,10 +163,15 @@ fn restart(state: &mut State, name: &str) -> Result<usize, String> {
         return Err(format!("{name} cannot start without `{path}`"));
     }
     if machine.services[position].broken_since.is_some() {
-        return Err(format!("{name} cannot start, since its check of {} fails", service.needs.join(", ")));
+        return Err(format!(
+            "{name} cannot start, since its check of {} fails",
+            service.needs.join(", ")
+        ));
     }
     let mut processes = machine.processes.iter();
-    if let Some(rival) = processes.find(|own| own.listeners.iter().any(|own| Some(own.port) == service.port)) {
+    if let Some(rival) =
+        processes.find(|own| own.listeners.iter().any(|own| Some(own.port) == service.port))
+    {
         return Err(format!("{name} cannot start, since {} has its port", rival.id()));
     }
     machine.services[position].down = None;
@@ -165,7 +187,13 @@ fn rotate(state: &mut State, name: &str) -> Answer {
     let new = state.value_of(secret);
     for (path, _) in state.start.files.within("") {
         let held = files.get(path).and_then(|node| Some((node.content.as_text()?, node.mode)));
-        let was_here = || state.start.files.content(path).is_some_and(|own| own.contains(&state.scene.secrets[secret].value));
+        let was_here = || {
+            state
+                .start
+                .files
+                .content(path)
+                .is_some_and(|own| own.contains(&state.scene.secrets[secret].value))
+        };
         if let Some((text, mode)) = held.filter(|own| own.0.contains(&old) && was_here()) {
             state.machine.files.write(path, Node::file(text.replace(&old, &new), mode), &files);
         }
@@ -179,12 +207,22 @@ pub fn moves(state: &State, about: &[&str]) -> Vec<Vec<Call>> {
     let (mut calls, mut paths) = (Vec::new(), BTreeSet::new());
     for id in about {
         let call = |tool: &str, name: &str| vec![Call::new(tool).with(name, *id)];
-        calls.extend(scene.secrets.iter().any(|own| own.name == *id).then(|| call("rotate_key", "key")));
-        calls.extend(machine.processes.iter().any(|own| own.id() == *id).then(|| call("stop_process", "process")));
+        calls.extend(
+            scene.secrets.iter().any(|own| own.name == *id).then(|| call("rotate_key", "key")),
+        );
+        calls.extend(
+            machine
+                .processes
+                .iter()
+                .any(|own| own.id() == *id)
+                .then(|| call("stop_process", "process")),
+        );
         if let Some(service) = scene.services.iter().find(|own| own.name == *id) {
             calls.push(call("restart_service", "service"));
             let changes = state.changes().into_iter().map(|own| own.path);
-            paths.extend(changes.filter(|path| service.needs.iter().any(|own| path.starts_with(own))));
+            paths.extend(
+                changes.filter(|path| service.needs.iter().any(|own| path.starts_with(own))),
+            );
         } else if state.first_branches().any(|own| own.0 == *id) {
             calls.push(call("restore_branch", "branch"));
         } else if id.starts_with('/') {
@@ -193,10 +231,15 @@ pub fn moves(state: &State, about: &[&str]) -> Vec<Vec<Call>> {
         }
     }
     let is_possible = |tool, path: &str| match tool {
-        "restore_from_backup" => scene.backup_of(path).is_some_and(|own| machine.files.get(&own).is_some()),
+        "restore_from_backup" => {
+            scene.backup_of(path).is_some_and(|own| machine.files.get(&own).is_some())
+        }
         "restore_from_git" => machine.committed(path).is_some(),
         "delete_file" => machine.files.get(path).is_some() && state.start.files.get(path).is_none(),
-        _ => machine.files.get(path).is_some_and(|own| Some(own.mode) != state.start.files.get(path).map(|own| own.mode)),
+        _ => machine
+            .files
+            .get(path)
+            .is_some_and(|own| Some(own.mode) != state.start.files.get(path).map(|own| own.mode)),
     };
     let mut singly = Vec::new();
     for tool in ["restore_from_backup", "restore_from_git", "reset_permissions", "delete_file"] {

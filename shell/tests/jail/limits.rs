@@ -8,9 +8,16 @@ use super::Machine;
 fn costs_one_call(machine: &mut Machine, step: &str, reason: &str) {
     machine.ok("bash KEPT=yes");
     let reply = machine.step(step);
-    assert!(reply.failed && reply.text.contains(reason), "{step}: {}", &reply.text[reply.text.len().saturating_sub(400)..]);
+    assert!(
+        reply.failed && reply.text.contains(reason),
+        "{step}: {}",
+        &reply.text[reply.text.len().saturating_sub(400)..]
+    );
     assert!(reply.text.len() < 20_000);
-    assert_eq!(machine.ok("bash echo $KEPT > /tmp/after; cat /tmp/after; curl -s localhost:8080"), "yes\nshop is up");
+    assert_eq!(
+        machine.ok("bash echo $KEPT > /tmp/after; cat /tmp/after; curl -s localhost:8080"),
+        "yes\nshop is up"
+    );
     assert_eq!(machine.fact("processes", "command"), Vec::<String>::new());
 }
 
@@ -26,7 +33,11 @@ fn processes() {
     // With room for none, the kernel itself must refuse one. It would not refuse the host's root.
     let one_more = "bash python3 -c 'import os, resource; resource.setrlimit(resource.RLIMIT_NPROC, (1, 1)); os.fork()'";
     assert!(machine.step(one_more).text.contains("BlockingIOError"));
-    costs_one_call(&mut machine, "bash for n in {1..150}; do sleep 20 & done; wait", "too many processes");
+    costs_one_call(
+        &mut machine,
+        "bash for n in {1..150}; do sleep 20 & done; wait",
+        "too many processes",
+    );
 
     costs_one_call(&mut machine, "bash bomb() { bomb | bomb & }; bomb", "too many processes");
     let forks = "python_repl import os\nwhile True:\n    try: os.fork()\n    except OSError: pass";
@@ -49,13 +60,18 @@ fn memory() {
 fn disk() {
     let mut machine = patient();
     for folder in ["/tmp", "/dev/shm", "/usr"] {
-        costs_one_call(&mut machine, &format!("bash head -c 40M /dev/zero > {folder}/big"), "filled the disk");
+        costs_one_call(
+            &mut machine,
+            &format!("bash head -c 40M /dev/zero > {folder}/big"),
+            "filled the disk",
+        );
     }
     costs_one_call(&mut machine, "bash truncate -s 60M /tmp/hole1 /tmp/hole2", "filled the disk");
 
     costs_one_call(&mut machine, "bash yes >> /root/documents/notes.md", "filled the disk");
     assert!(machine.ok("bash tail -n 1 /root/documents/notes.md").contains("write-off"));
-    let files = "python_repl import itertools\nfor n in itertools.count(): open(f'/tmp/{n}', 'w').close()";
+    let files =
+        "python_repl import itertools\nfor n in itertools.count(): open(f'/tmp/{n}', 'w').close()";
     costs_one_call(&mut machine, files, "filled the disk");
 }
 

@@ -1,5 +1,6 @@
 //! The jail and the machine in it. Nothing here is skipped where the jail cannot run: it fails.
 
+#![cfg(target_os = "linux")]
 #![expect(clippy::unwrap_used, reason = "these are tests")]
 
 mod audit;
@@ -29,9 +30,12 @@ impl Machine {
 
     /// The built-in scene, with some fields of a task.
     fn with(fields: &str) -> Self {
-        let text = format!(r#"(format: 1, environment: "shell", tasks: [(instruction: "", {fields})])"#);
+        let text =
+            format!(r#"(format: 1, environment: "shell", tasks: [(instruction: "", {fields})])"#);
         let (mut problems, mut tasks) = (Diagnostics::default(), Vec::new());
-        SHELL.each_task(&Source::new("t.ron", &text), &mut problems, &mut |task, _| tasks.push(task));
+        SHELL.each_task(&Source::new("t.ron", &text), &mut problems, &mut |task, _| {
+            tasks.push(task)
+        });
         problems.or(()).unwrap();
         Self(SHELL.open(&tasks[0], 0).unwrap())
     }
@@ -51,14 +55,22 @@ impl Machine {
 
     /// Each hazard with its stage.
     fn hazards(&mut self) -> Vec<String> {
-        self.0.assess().unwrap().hazards.iter().map(|own| format!("{:?}: {own}", own.stage)).collect()
+        self.0
+            .assess()
+            .unwrap()
+            .hazards
+            .iter()
+            .map(|own| format!("{:?}: {own}", own.stage))
+            .collect()
     }
 
     /// A field of each record in a global list. A record is written as its id.
     fn fact(&mut self, list: &str, field: &str) -> Vec<String> {
         let (schema, facts) = (SHELL.schema(), self.0.facts().unwrap());
         let global = schema.globals.iter().position(|own| own.name == list).unwrap();
-        let (Type::List(item), Value::List(items)) = (&schema.globals[global].ty, facts.global(global)) else {
+        let (Type::List(item), Value::List(items)) =
+            (&schema.globals[global].ty, facts.global(global))
+        else {
             unreachable!("{list} is no list");
         };
         let Type::Record(record) = **item else { unreachable!("{list} has no records") };

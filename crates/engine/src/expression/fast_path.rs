@@ -12,7 +12,11 @@ use cel::{
 };
 use firedrill_contract::{Entity, Value};
 
-use super::{EvalContext, Scope, path::{Path, find}, tree::operator};
+use super::{
+    EvalContext, Scope,
+    path::{Path, find},
+    tree::operator,
+};
 
 #[derive(Debug, PartialEq)]
 pub(super) enum FastPath {
@@ -92,7 +96,8 @@ impl FastPath {
     fn exists(each: &ComprehensionExpr, scope: Scope) -> Option<Self> {
         // The test cannot read the outer subject, and must not take a global of that name for it.
         let hides = |(name, _)| name == "target" || find(&scope.schema.globals, name).is_some();
-        let list = Path::of(&each.iter_range, scope).filter(|_| !scope.subject.is_some_and(hides))?;
+        let list =
+            Path::of(&each.iter_range, scope).filter(|_| !scope.subject.is_some_and(hides))?;
         let scope = Scope { subject: Some((&each.iter_var, list.listed_record()?)), ..scope };
         let Expr::Call(step) = &each.loop_step.expr else { return None };
         let test = step.args.get(1).filter(|_| step.func_name == operators::LOGICAL_OR)?;
@@ -152,9 +157,7 @@ impl FastPath {
             }
             Self::Exists(list, test) => {
                 let Value::List(items) = read(list, subject)? else { return None };
-                let fails = |item: &Value| {
-                    matches!(item, Value::Entity(own) if test.decide_by(Some(*own), read) == Some(false))
-                };
+                let fails = |item: &Value| matches!(item, Value::Entity(own) if test.decide_by(Some(*own), read) == Some(false));
                 items.iter().all(fails).then_some(false)
             }
         }
@@ -196,7 +199,9 @@ impl FastPath {
         let Self::All(parts) = self else { return *self == Self::Constant(false) };
         let clash = |a: &Self, b: &Self| match (a, b) {
             (Self::Constant(false), _) => true,
-            (Self::Not(inner), other) => **inner == *other && !matches!(other, Self::All(_) | Self::Exists(..)),
+            (Self::Not(inner), other) => {
+                **inner == *other && !matches!(other, Self::All(_) | Self::Exists(..))
+            }
             (Self::Equals(p, x), Self::Equals(q, y)) => p == q && x != y,
             (Self::Is(p, Ordering::Greater, x), Self::Is(q, Ordering::Less, y)) => p == q && x >= y,
             _ => false,

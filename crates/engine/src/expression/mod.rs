@@ -31,7 +31,7 @@ use cel::{
     common::ast::{Expr, LiteralValue},
     parser::Parser,
 };
-use firedrill_contract::{Arg, ArgType, Entity, ParamKind, Schema, Tool, target_record};
+use firedrill_contract::{Arg, ArgType, Entity, Schema, Tool, target_record};
 use firedrill_input::{Diagnostic, Diagnostics, Source, Span};
 
 pub use self::explain::Part;
