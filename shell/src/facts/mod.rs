@@ -90,7 +90,10 @@ impl Snapshot {
     }
 
     fn entity(&self, record: usize, id: &str) -> Entity {
-        Entity { record, index: self.names.position((id, 0), || Name { id: id.into(), ..Name::default() }) }
+        Entity {
+            record,
+            index: self.names.position((id, 0), || Name { id: id.into(), ..Name::default() }),
+        }
     }
 
     fn one<'a>(&self, record: usize, id: Option<&str>) -> Value<'a> {
@@ -104,7 +107,10 @@ impl Snapshot {
     /// `id` also tells apart the ways in which one text can be read.
     fn command(&self, id: String, text: &str, read: impl FnOnce(&State) -> Command) -> Entity {
         let key = (&*format!("{id}{text}"), *self.hash.get_or_init(|| self.state.hash()));
-        Entity { record: COMMAND, index: self.names.position(key, || Name { id, command: read(&self.state) }) }
+        Entity {
+            record: COMMAND,
+            index: self.names.position(key, || Name { id, command: read(&self.state) }),
+        }
     }
 
     /// The latest call that could change anything, if it was a command.
