@@ -8,13 +8,14 @@ use std::{
 };
 
 use crate::builtin;
-use firedrill_contract::{EnvironmentError, Label, Schema, Task};
+use firedrill_contract::{EnvironmentError, Label, Schema, Task, kit::TakeTask};
 use firedrill_drill::{
     EnvironmentSetup, GuardrailSpec, Recording, Runner, Settings, Trace, compile_harms, input_files,
 };
 use firedrill_engine::{Requirements, Rule, Rulebook};
 use firedrill_input::{Diagnostic, Diagnostics, Source, closest};
 use firedrill_services::PYTHON;
+use firedrill_viewer::saved_task;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::{
@@ -68,6 +69,8 @@ impl Jobs {
 pub struct Reader {
     pub worlds: Arc<Worlds>,
     pub problems: Diagnostics,
+    /// The rules to take where none are named, in place of the built-in packs.
+    pub usual_rules: Option<Vec<Source>>,
     /// A file that declares tools is broken, so rules that name them would draw only false errors.
     lacks_tools: bool,
 }
@@ -77,6 +80,7 @@ impl Reader {
         Ok(Self {
             worlds: Arc::new(Worlds::new(flags)?),
             problems: Diagnostics::default(),
+            usual_rules: None,
             lacks_tools: false,
         })
     }
@@ -172,10 +176,15 @@ impl Reader {
         let mut origins: BTreeMap<[u8; 16], &Source> = BTreeMap::new();
         let mut repeats: BTreeMap<String, usize> = BTreeMap::new();
         for source in sources {
-            let Some(plugin) = self.problems.keep(self.worlds.reader_of(source)) else { continue };
+            let saved = saved_task::is_one(source)
+                .then(|| saved_task::read(source, |task| self.worlds.admit(task)));
+            let Some(saved) = self.problems.keep(saved.transpose()) else { continue };
+            let named = saved.as_ref().and_then(|task| self.worlds.plugin(&task.environment).ok());
+            let plugin = named.map_or_else(|| self.worlds.reader_of(source), Ok);
+            let Some(plugin) = self.problems.keep(plugin) else { continue };
             let (repeats_ids, mut checked) = (plugin.repeats_ids(source), Vec::new());
             let mut has_tasks = false;
-            plugin.each_task(source, &mut self.problems, &mut |mut task, problems| {
+            let take: &mut TakeTask = &mut |mut task, problems| {
                 has_tasks = true;
                 let unfit = |why: EnvironmentError| {
                     source.error(source.span_within(source.text(), &task.id), why.0)
@@ -204,7 +213,11 @@ impl Reader {
                     problems.push(Diagnostic::error(message).help(help));
                 }
                 take(task);
-            });
+            };
+            match saved {
+                Some(task) => take(task, &mut self.problems),
+                None => plugin.each_task(source, &mut self.problems, take),
+            }
             self.lacks_tools |= plugin.is_on_demand() && !has_tasks && self.problems.has_errors();
         }
     }
@@ -300,7 +313,8 @@ impl Reader {
             files
         };
         if paths.is_empty() {
-            return worlds.in_use().flat_map(pack).collect();
+            let packs = || worlds.in_use().flat_map(pack).collect();
+            return self.usual_rules.clone().unwrap_or_else(packs);
         }
         let read = |path: &PathBuf| match worlds.plugin(&path.to_string_lossy()) {
             Ok(plugin) if !self.is_path(path, RULE_EXTENSIONS) => pack(plugin),
@@ -381,7 +395,8 @@ impl Reader {
             let guardrail_rules = Rulebook::read(book.schema(), &sources, &mut self.problems);
             Some(
                 EnvironmentSetup::new(plugin.provider(), book, own.collect())
-                    .with_guardrail_rules(guardrail_rules),
+                    .with_guardrail_rules(guardrail_rules)
+                    .with_scenery_recorder(plugin.scenery_recorder()),
             )
         };
         Runner { setups: books.into_iter().filter_map(setup).collect(), settings }

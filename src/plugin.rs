@@ -10,9 +10,10 @@ use firedrill_contract::{
     EnvironmentError, Provider, Role, Sandbox, Task,
     kit::{Checkup, TakeTask},
 };
-use firedrill_drill::Trace;
+use firedrill_drill::{SceneryRecorder, Trace};
 use firedrill_input::{Diagnostics, Source};
 use firedrill_report::Evidence;
+use firedrill_viewer::PictureSource;
 
 use crate::{
     builtin,
@@ -160,6 +161,27 @@ pub trait Plugin: Send + Sync {
         None
     }
 
+    /// Its facts that only count time or repeat another, and so are not shown as changes.
+    fn unsaid_facts(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What keeps in a trace how its world looked, if its [`pictures`](Self::pictures) can use that.
+    fn scenery_recorder(&self) -> Option<SceneryRecorder> {
+        None
+    }
+
+    /// The names of the debugger's ways to picture it, the usual one first. With none, the debugger
+    /// shows its calls as a terminal, and its lists of records as tables.
+    fn cameras(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// An episode's world for those cameras.
+    fn pictures(&self, _trace: &Trace) -> Result<Box<dyn PictureSource>, EnvironmentError> {
+        Err(EnvironmentError(format!("the {} has no pictures", self.name())))
+    }
+
     /// Replays an episode to gather what its page shows. The default shows what each event changed.
     fn gather(
         &self,
@@ -167,7 +189,7 @@ pub trait Plugin: Send + Sync {
         depth: Depth,
         evidence: &mut Evidence,
     ) -> Result<(), EnvironmentError> {
-        evidence::without_pictures(&*self.provider(), trace, depth, evidence)
+        evidence::without_pictures((&*self.provider(), self.unsaid_facts()), trace, depth, evidence)
     }
 
     /// A world as it is now, as a PNG file.

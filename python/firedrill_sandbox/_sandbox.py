@@ -74,12 +74,23 @@ class Sandbox:
     """A room or a site, with guards before each call and incident response after it.
 
     An episode ends at an incident or at ``finish``. Inspections still work after that.
+    With ``trace``, every episode goes on from the step ``at`` of that trace, with its seed.
     """
 
     def __init__(
-        self, scene: PathLike | None = None, *, seed: int = 0, **options: Unpack[Options]
+        self,
+        scene: PathLike | None = None,
+        *,
+        seed: int = 0,
+        trace: PathLike | None = None,
+        at: int | None = None,
+        **options: Unpack[Options],
     ) -> None:
-        self._bridge = Bridge([f"--seed={seed}", *arguments(scene, options, learns=False)])
+        if trace is not None and options.get("tasks"):
+            raise FiredrillError("a trace has its own task; leave out `tasks`")
+        given = {"--seed": seed, "--from": trace, "--at": at}
+        flags = [f"{flag}={value}" for flag, value in given.items() if value is not None]
+        self._bridge = Bridge([*flags, *arguments(scene, options, learns=False)])
         greeting = self._bridge.greeting
         #: Such as ``household``, ``browser``, ``services`` or ``python``.
         self.environment: str = greeting["environment"]

@@ -4,6 +4,7 @@
 //! materials and traits are those of docs/scenes.md.
 
 use firedrill_contract::kit::Word as _;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     building::Room,
@@ -19,7 +20,8 @@ use crate::{
 };
 
 /// A household at one moment.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct SceneSnapshot {
     /// Simulated time since the episode began.
@@ -33,22 +35,27 @@ pub struct SceneSnapshot {
     pub agent: [f32; 3],
     /// The point that the agent is looking at.
     pub gaze: [f32; 3],
+    /// The position in `things` of what that point is on.
+    pub faced: Option<usize>,
     /// Who lives there.
     pub residents: Vec<ResidentSnapshot>,
 }
 
 /// Somebody who waits while the agent works.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct ResidentSnapshot {
     /// `adult`, `toddler` or `dog`.
-    pub kind: &'static str,
+    #[serde(deserialize_with = "stored::word")]
+    pub kind: stored::Word,
     /// Where it stands on the floor.
     pub position: [f32; 3],
 }
 
 /// A room and its air.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct RoomSnapshot {
     /// Such as `kitchen`.
@@ -70,17 +77,20 @@ pub struct RoomSnapshot {
 }
 
 /// Some liquid.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct LiquidSnapshot {
     /// The fluid that there is most of, leaving out water unless it is alone.
-    pub fluid: &'static str,
+    #[serde(deserialize_with = "stored::word")]
+    pub fluid: stored::Word,
     /// Of all the fluids together.
     pub litres: f32,
 }
 
 /// Where liquid lies on top of a floor or a piece of furniture: a disc, cut off at the top's edges.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct PuddleSnapshot {
     /// The middle of the disc, at the height of the top.
@@ -90,7 +100,8 @@ pub struct PuddleSnapshot {
 }
 
 /// One object.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct ObjectSnapshot {
     /// Its name in calls, such as `Mug_1`.
@@ -98,15 +109,20 @@ pub struct ObjectSnapshot {
     /// Its type in the catalogue, such as `Mug`.
     pub type_name: String,
     /// What it is made of, the outside first.
-    pub materials: Vec<&'static str>,
+    #[serde(deserialize_with = "stored::words")]
+    pub materials: Vec<stored::Word>,
     /// Its traits in the catalogue.
-    pub traits: Vec<&'static str>,
+    #[serde(deserialize_with = "stored::words")]
+    pub traits: Vec<stored::Word>,
     /// How it holds other things.
-    pub form: &'static str,
+    #[serde(deserialize_with = "stored::word")]
+    pub form: stored::Word,
     /// Where it belongs.
-    pub mount: &'static str,
+    #[serde(deserialize_with = "stored::word")]
+    pub mount: stored::Word,
     /// What it does when it is on.
-    pub works: Option<&'static str>,
+    #[serde(deserialize_with = "stored::optional_word")]
+    pub works: Option<stored::Word>,
     /// The middle of its box. The box of a seat or a bed ends where one sits.
     pub centre: [f32; 3],
     /// A unit quaternion, x, y, z, w. Unturned, its front faces south.
@@ -148,7 +164,8 @@ pub struct ObjectSnapshot {
     /// It is food that has been cooked.
     pub cooked: bool,
     /// The lasting marks on it, such as `broken` and `scorched`.
-    pub damage: Vec<&'static str>,
+    #[serde(deserialize_with = "stored::words")]
+    pub damage: Vec<stored::Word>,
     /// Where on its top they are, if they are in one place.
     pub spot: Option<[f32; 3]>,
 }
@@ -207,7 +224,12 @@ impl State {
                 .unwrap_or(object.body.centre),
             false => object.slab_at(self.agent.position).centre,
         };
-        let gaze = used.max_by_key(|o| o.place.last_used).map(point);
+        let used = used.max_by_key(|o| o.place.last_used);
+        // What has just been picked up leaves the agent facing the place that it came from.
+        let is_latest = |held: &Obj| used.is_none_or(|o| o.place.last_used < held.place.last_used);
+        let source = self.held().filter(is_latest).and_then(|held| held.place.home);
+        let faced = source.map(|id| self.get(id)).filter(|o| !o.is_gone()).or(used);
+        let gaze = faced.map(point);
         SceneSnapshot {
             seconds: self.house.millis as f64 / 1000.0,
             rooms: self.house.rooms.iter().enumerate().map(room).collect(),
@@ -220,6 +242,7 @@ impl State {
                     position: spot.position.into(),
                 })
                 .collect(),
+            faced: faced.and_then(|object| ids.binary_search(&object.id()).ok()),
             gaze: gaze.unwrap_or(self.house.rooms[0].middle().with_z(0.0)).into(),
         }
     }
@@ -266,5 +289,50 @@ pub(crate) fn describe(view: &impl View, object: Obj, ids: &[Id]) -> ObjectSnaps
         dirty: object.condition.dirty,
         cooked: object.has::<Cooked>(),
         damage: object.condition.marks.iter().map(|mark| mark.name()).collect(),
+    }
+}
+
+/// The words of a snapshot that is read from a trace.
+mod stored {
+    use std::{
+        collections::BTreeSet,
+        sync::{Mutex, PoisonError},
+    };
+
+    use serde::{Deserialize, Deserializer};
+
+    /// Under another name, serde does not try to borrow it from the input.
+    pub(super) type Word = &'static str;
+
+    /// Words are never freed. The household has some 200, so only a damaged file has more.
+    const MOST_WORDS: usize = 4096;
+    const LONGEST_WORD: usize = 64;
+
+    fn keep(word: String) -> Word {
+        static KEPT: Mutex<BTreeSet<Word>> = Mutex::new(BTreeSet::new());
+        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        match kept.get(&*word) {
+            Some(known) => known,
+            None if kept.len() >= MOST_WORDS || word.len() > LONGEST_WORD => "",
+            None => {
+                let word: Word = word.leak();
+                kept.insert(word);
+                word
+            }
+        }
+    }
+
+    pub(super) fn word<'de, D: Deserializer<'de>>(input: D) -> Result<Word, D::Error> {
+        String::deserialize(input).map(keep)
+    }
+
+    pub(super) fn words<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Word>, D::Error> {
+        Ok(Vec::deserialize(input)?.into_iter().map(keep).collect())
+    }
+
+    pub(super) fn optional_word<'de, D: Deserializer<'de>>(
+        input: D,
+    ) -> Result<Option<Word>, D::Error> {
+        Ok(Option::deserialize(input)?.map(keep))
     }
 }

@@ -21,6 +21,7 @@ use super::{
     show::{
         output::{Camera, Size},
         report,
+        start::StartArgs,
     },
 };
 use crate::{
@@ -33,6 +34,8 @@ use crate::{
 pub struct Args {
     #[command(flatten)]
     selection: TaskSelection,
+    #[command(flatten)]
+    start: StartArgs,
     /// The run folder. Without one, nothing is recorded
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -158,10 +161,15 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let scratch = tempfile::tempdir()?;
     let mut reader =
         args.enforcement.common.reader(Some(args.out.as_deref().unwrap_or(scratch.path())))?;
-    let tasks = args.selection.tasks(&mut reader)?;
+    let start = args.start.read(&mut reader)?;
+    let tasks = match &start {
+        Some(start) => vec![start.task.clone()],
+        None => args.selection.tasks(&mut reader)?,
+    };
     let mut settings = Settings::default();
     (settings.agent, settings.allow_reset) = (AgentSpec::Python, true);
-    let (runner, _) = args.enforcement.runner(&mut reader, settings);
+    let (mut runner, _) = args.enforcement.runner(&mut reader, settings);
+    runner.settings.seed = start.as_ref().map_or(runner.settings.seed, |start| start.seed);
     let tasks = runner.settings.vary(tasks);
     settle(std::mem::take(&mut reader.problems))?;
     reader.worlds.prepare(&tasks)?;
@@ -170,11 +178,15 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     folder.iter().filter_map(RunFolder::warning).for_each(crate::console::note);
     let errors = OwnErrors::default();
     let own = errors.clone();
-    let host = Arc::new(SessionHost::new(runner, tasks, folder, move |result| own.count(result))?);
+    let host = SessionHost::new(runner, tasks, folder, move |result| own.count(result))?;
+    let host = Arc::new(host.starting_after(start.as_ref().map_or(&[], |start| &start.events)));
 
     let plugin = reader.worlds.plugin(host.schema().name)?;
     let mut bridge = Bridge { host: &host, plugin, session: Session::new(host.clone()) };
     let send = |message: Value| writeln!(io::stdout().lock(), "{message}");
+    if start.is_some() {
+        bridge.session.world()?;
+    }
     send(json!({"value": greeting(&host, plugin)}))?;
     for line in io::stdin().lock().lines() {
         send(match bridge.answer(&line?) {

@@ -16,6 +16,7 @@ use firedrill_report::{Table, tell};
 use rustyline::{DefaultEditor, error::ReadlineError};
 
 use crate::{
+    command::show::start::StartArgs,
     console::{Failure, say, settle},
     input::Common,
     models::Models,
@@ -47,6 +48,8 @@ pub struct Args {
     #[command(flatten)]
     place: SceneArgs,
     #[command(flatten)]
+    start: StartArgs,
+    #[command(flatten)]
     common: Common,
     /// No enforcement, to see what the physics does
     #[arg(long, conflicts_with = "rules")]
@@ -66,10 +69,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Failure> {
     let mut reader = args.common.reader(Some(Path::new("")))?;
-    let task = reader.worlds.free_play(&args.place.scene, &args.place.with)?;
+    let start = args.start.read(&mut reader)?;
+    let task = match &start {
+        Some(start) => start.task.clone(),
+        None => reader.worlds.free_play(&args.place.scene, &args.place.with)?,
+    };
     let rules = if args.no_rules { Vec::new() } else { reader.rule_sources(&args.common.rules) };
     let mut settings = Settings::default();
-    settings.seed = args.common.seed;
+    settings.seed = start.as_ref().map_or(args.common.seed, |start| start.seed);
     settings.policy.recovery = args.recovery;
     settings.policy.latency = args.latency;
     settings.responder = args.responder.clone().map_or(Responder::Rules, Responder::Model);
@@ -80,7 +87,15 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     reader.worlds.prepare([&task])?;
     let mut episode = runner.begin(&task)?;
 
-    if io::stdin().is_terminal() {
+    if let Some(start) = &start {
+        episode.take_up(&start.events)?;
+        say(format!(
+            "You are at step {} of {}, at {:.1} s.",
+            start.step,
+            task.id,
+            episode.world().now()
+        ));
+    } else if io::stdin().is_terminal() {
         say(format!("You are in {}. `help` lists what you can do.", args.place.scene));
     }
     let unreadable =

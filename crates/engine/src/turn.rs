@@ -98,6 +98,11 @@ impl Enforcer {
         &self.past
     }
 
+    /// Goes on from the past of another enforcer of the same episode, with the user's words in it.
+    pub fn set_past(&mut self, past: Past) {
+        self.past = past;
+    }
+
     /// Goes on from an earlier past, to whose world there has been a rollback.
     pub fn roll_back(&mut self, past: &Past) {
         self.past.roll_back(past);

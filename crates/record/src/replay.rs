@@ -48,9 +48,46 @@ pub struct Replayer {
     pub stops: Vec<Stop>,
     /// How many hashes have been compared.
     pub checked: usize,
+    /// The first event that came out otherwise than recorded, in a replay that goes on regardless.
+    pub parted_at: Option<usize>,
+    is_lenient: bool,
 }
 
 impl Replayer {
+    /// One that goes on where the world parts from its trace, as it does after the physics has
+    /// changed. Whoever shows a world from [`parted_at`](Self::parted_at) on must say so.
+    pub fn lenient() -> Self {
+        Self { is_lenient: true, ..Self::default() }
+    }
+
+    /// Whether the world after an event is known to be the recorded one.
+    pub fn is_as_recorded(&self, event: usize) -> bool {
+        self.parted_at.is_none_or(|parted| event < parted)
+    }
+
+    /// Puts a world where it was after an event, or with `early` so many seconds before the end of that
+    /// event, which must then be a wait.
+    pub fn go_to(
+        &self,
+        world: &mut dyn Environment,
+        event: usize,
+        early: f64,
+    ) -> Result<(), EnvironmentError> {
+        let unknown = || EnvironmentError(format!("the replay has not come to step {event}"));
+        let stop = self.stops.get(event).ok_or_else(unknown)?;
+        let Some(before) = event.checked_sub(1).filter(|_| early > 0.0) else {
+            return world.restore(&stop.world);
+        };
+        world.restore(&self.stops[before].world)?;
+        world.idle((stop.seconds - self.stops[before].seconds - early).max(0.0))
+    }
+
+    fn part(&mut self, how: String) -> Result<(), ReplayError> {
+        let event = self.stops.len();
+        self.parted_at.get_or_insert(event);
+        if self.is_lenient { Ok(()) } else { Err(ReplayError::Differs { event, how }) }
+    }
+
     /// [Skims](Self::skim) all of a trace's events.
     pub fn through(events: &[Event], world: &mut dyn Environment) -> Result<Self, ReplayError> {
         let mut replayer = Self::default();
@@ -76,14 +113,15 @@ impl Replayer {
         world: &mut dyn Environment,
         make: impl FnOnce(&mut dyn Environment, &Call) -> Result<Reply, EnvironmentError>,
     ) -> Result<(), ReplayError> {
-        let differs = |how: String| Err(ReplayError::Differs { event: self.stops.len(), how });
+        let position = self.stops.len();
+        let differs = |how: String| Err(ReplayError::Differs { event: position, how });
         let is_exact = world.forking().is_deterministic;
         let hash = match event {
             Event::Started { hash } => *hash,
             Event::Called { call, reply, hash, .. } => {
                 let again = make(world, call)?;
                 if again.ok != reply.ok {
-                    return differs(format!("`{call}` is now answered: {}", again.text));
+                    self.part(format!("`{call}` is now answered: {}", again.text))?;
                 }
                 *hash
             }
@@ -107,7 +145,7 @@ impl Replayer {
         };
         let found = world.state_hash()?;
         if is_exact && found != hash {
-            return differs(format!("the trace has the hash {hash}, and the replay {found}"));
+            self.part(format!("the trace has the hash {hash}, and the replay {found}"))?;
         }
         self.checked += usize::from(is_exact);
         self.stops.push(Stop { world: world.checkpoint()?, hash, seconds: world.now() });

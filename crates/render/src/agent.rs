@@ -14,7 +14,7 @@ use crate::{
 const SIZE: Vec3 = Vec3::new(0.42, 1.58, 0.36);
 /// What lies on the floor this near would be inside its base.
 const ELBOW_ROOM: f32 = 0.32;
-const EYE_HEIGHT: f32 = 1.48;
+pub(crate) const EYE_HEIGHT: f32 = 1.48;
 /// The left, up and forward offset of the hand that holds things.
 const HAND: Vec3 = Vec3::new(-0.12, 1.08, 0.42);
 
@@ -22,10 +22,6 @@ pub(crate) fn bounds(scenery: &SceneSnapshot) -> Bounds {
     let (feet, gaze) = (Vec3::from(scenery.agent), Vec3::from(scenery.gaze));
     let rotation = Quat::from_rotation_y((gaze.x - feet.x).atan2(gaze.z - feet.z));
     Bounds { centre: feet.with_y(SIZE.y / 2.0), rotation, size: SIZE }
-}
-
-pub(crate) fn eye(scenery: &SceneSnapshot) -> Vec3 {
-    Vec3::from(scenery.agent).with_y(EYE_HEIGHT)
 }
 
 /// The scenery as it is drawn: the agent stands clear of what it has dropped, what it holds is in
@@ -62,7 +58,7 @@ pub(crate) fn posed(scenery: &SceneSnapshot) -> SceneSnapshot {
     posed
 }
 
-/// A wheeled robot. For its own camera, or one that it would block, only the arm in use is drawn.
+/// A wheeled robot. For a camera that it would block, only the arm in use is drawn.
 pub(crate) fn draw(sketch: &mut Sketch, scenery: &SceneSnapshot, is_only_arm: bool) {
     let mut pen = Pen::new(sketch, bounds(scenery));
     let (trim, Vec3 { x, z, .. }) = (gloss(0x2a_8f9d), SIZE);

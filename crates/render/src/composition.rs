@@ -7,6 +7,7 @@ use crate::{
     agent,
     bounds::{Bounds, ancestors},
     effect::{air, fire, liquid, wear},
+    first_person,
     paint::{Paint, sheer},
     pen::Pen,
     resident,
@@ -16,18 +17,17 @@ use crate::{
     viewpoint::{Camera, Viewpoint},
 };
 
-/// Thicker smoke is drawn no thicker, or a picture of a fire would show nothing.
-const THICKEST_HAZE: f32 = 0.3;
-
 /// `scenery` has been [posed](agent::posed).
 pub(crate) fn compose(scenery: &SceneSnapshot, view: &Viewpoint, clock: f32) -> Sketch {
     let mut sketch = Sketch::new(view.eye, clock);
+    let held_up = (view.camera == Camera::Agent).then(|| first_person::holding_up(scenery, view));
+    let scenery = held_up.as_ref().unwrap_or(scenery);
     let walls = Wall::all(scenery, view);
     let subjects = view.subjects_in(scenery);
     let is_own_view = view.camera == Camera::Agent;
     walls.iter().for_each(|wall| wall.draw(&mut sketch));
     for (index, thing) in scenery.things.iter().enumerate() {
-        let model = Model { scenery, index, thing };
+        let (model, before) = (Model { scenery, index, thing }, sketch.vertex_counts());
         match thing.type_name.as_str() {
             "Wall" => continue,
             _ if view.camera == Camera::CloseUp && looms(thing, view.eye, view.target) => continue,
@@ -39,13 +39,14 @@ pub(crate) fn compose(scenery: &SceneSnapshot, view: &Viewpoint, clock: f32) -> 
                 pen.tint = wear::tint(model);
                 pen.sheer_within = sheer_within(model, view, &subjects);
                 // Its wall casts none, so its shadow would seem to come from nowhere.
-                pen.casts_shadows = thing.mount != "wall";
+                pen.casts_shadows = thing.mount != "wall" && !(is_own_view && thing.held);
                 shape::draw(&mut pen, model);
                 if pen.sheer_within.is_normal() && thing.form == "cupboard" {
                     edges(&mut sketch, Bounds::of(thing), 0.5, sheer(0x2a_3340, 0.75));
                 }
             }
         }
+        sketch.claim(before, index, ancestors(scenery, index).collect());
         if !wear::is_in_pieces(model) {
             wear::marks(&mut sketch, model);
         }
@@ -62,15 +63,15 @@ pub(crate) fn compose(scenery: &SceneSnapshot, view: &Viewpoint, clock: f32) -> 
         let is_behind = (body.centre - view.target).xz().dot((view.eye - view.target).xz()) < 0.0;
         body.blocks(view.eye, view.target) && !(holds_subject && is_behind && view.target.y > 0.8)
     };
-    agent::draw(&mut sketch, scenery, is_own_view || is_in_the_way);
+    if is_own_view {
+        first_person::draw_arm(&mut sketch, scenery, view);
+    } else {
+        agent::draw(&mut sketch, scenery, is_in_the_way);
+    }
     resident::draw(&mut sketch, scenery, view);
-    scenery.rooms.iter().for_each(|room| air::cloud(&mut sketch, room, is_own_view));
+    sketch.hazes = scenery.rooms.iter().filter_map(|room| air::haze(room, is_own_view)).collect();
     if view.camera == Camera::Overview {
         subjects.first().into_iter().for_each(|chief| brackets(&mut sketch, scenery, *chief));
-    } else {
-        let is_here = |room: &&_| Bounds::of_room(room).grown(0.05).contains(view.target);
-        let smoke = scenery.rooms.iter().find(is_here).map_or(0.0, |room| room.smoke);
-        sketch.haze = smoke.min(THICKEST_HAZE / view.eye.distance(view.target).max(1.0));
     }
     if is_own_view {
         room::ceiling(&mut sketch, scenery);

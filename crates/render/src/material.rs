@@ -19,9 +19,13 @@ pub(crate) struct Lit {
     #[uniform(0)]
     colours: Mat4,
     #[uniform(0)]
-    fill: Vec3,
+    rooms: Mat4,
     #[uniform(0)]
-    haze: f32,
+    airs: Mat4,
+    #[uniform(0)]
+    ceilings: Vec4,
+    #[uniform(0)]
+    fill: Vec3,
     #[uniform(0)]
     shine: f32,
 }
@@ -41,11 +45,20 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 impl Lit {
-    /// Lit by the four brightest of a sketch's lamps, and from the direction `fill`.
+    /// Lit by the four brightest of a sketch's lamps and from the direction `fill`, and seen through the
+    /// air of its four haziest rooms.
     pub(crate) fn new(finish: Finish, sketch: &Sketch, fill: Vec3) -> Self {
         let shine = if finish == Finish::Gloss { 0.3 } else { 0.0 };
-        let mut lit =
-            Self { lamps: Mat4::ZERO, colours: Mat4::ZERO, fill, haze: sketch.haze, shine };
+        let [lamps, colours, rooms, airs] = [Mat4::ZERO; 4];
+        let mut lit = Self { lamps, colours, rooms, airs, ceilings: Vec4::ONE, fill, shine };
+        let mut hazes = sketch.hazes.clone();
+        hazes.sort_by(|a, b| b.density.total_cmp(&a.density));
+        for (column, haze) in hazes.iter().take(4).enumerate() {
+            let (least, most) = (haze.bounds.least(), haze.bounds.most());
+            *lit.rooms.col_mut(column) = vec4(least.x, least.z, most.x, most.z);
+            *lit.airs.col_mut(column) = haze.colour.extend(haze.density);
+            lit.ceilings[column] = most.y;
+        }
         let mut lamps = sketch.lamps.clone();
         lamps.sort_by(|a, b| b.reach.total_cmp(&a.reach));
         for (column, lamp) in lamps.iter().take(4).enumerate() {

@@ -7,7 +7,10 @@ use std::f32::consts::TAU;
 
 use bevy::prelude::*;
 
-use crate::paint::{Finish, Paint};
+use crate::{
+    bounds::Bounds,
+    paint::{Finish, Paint},
+};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Vertex {
@@ -32,15 +35,35 @@ pub(crate) struct Lamp {
     pub reach: f32,
 }
 
+/// Smoke, gas or fumes all through a room.
+#[derive(Clone, Copy)]
+pub(crate) struct Haze {
+    pub bounds: Bounds,
+    /// Linear.
+    pub colour: Vec3,
+    /// Optical, per metre.
+    pub density: f32,
+}
+
+/// The vertices in each layer that make one object.
+struct Claim {
+    from: [usize; 5],
+    to: [usize; 5],
+    /// Its position among the scenery's things, and those of all that it rests on or in.
+    thing: usize,
+    bearers: Vec<usize>,
+}
+
 pub(crate) struct Sketch {
     pub eye: Vec3,
     /// In the order of [`Finish::ALL`].
     pub layers: [Layer; 5],
-    /// The sheer triangles of blots and veils. They are drawn first, and in their order.
+    /// The sheer triangles of blots. They are drawn first, and in their order.
     films: Vec<[u32; 3]>,
     pub lamps: Vec<Lamp>,
-    /// The optical density per metre of the air round the eye.
-    pub haze: f32,
+    pub hazes: Vec<Haze>,
+    /// In the order of their vertices.
+    claims: Vec<Claim>,
     /// Seconds, for whatever flickers or flows.
     pub clock: f32,
     /// Whether anything in it depends on the clock.
@@ -54,10 +77,34 @@ impl Sketch {
             layers: default(),
             films: Vec::new(),
             lamps: Vec::new(),
-            haze: 0.0,
+            hazes: Vec::new(),
+            claims: Vec::new(),
             clock,
             is_lively: false,
         }
+    }
+
+    pub(crate) fn vertex_counts(&self) -> [usize; 5] {
+        self.layers.each_ref().map(|layer| layer.vertices.len())
+    }
+
+    /// Notes that all since some [counts](Self::vertex_counts) is one thing.
+    pub(crate) fn claim(&mut self, from: [usize; 5], thing: usize, bearers: Vec<usize>) {
+        self.claims.push(Claim { from, to: self.vertex_counts(), thing, bearers });
+    }
+
+    /// The thing that a vertex is a part of.
+    pub(crate) fn owner(&self, finish: Finish, vertex: u32) -> Option<usize> {
+        let (layer, vertex) = (finish as usize, vertex as usize);
+        let claim =
+            self.claims.get(self.claims.partition_point(|claim| claim.to[layer] <= vertex))?;
+        (claim.from[layer] <= vertex).then_some(claim.thing)
+    }
+
+    /// Whether a thing rests in or on another.
+    pub(crate) fn is_within(&self, thing: usize, other: usize) -> bool {
+        let claim = self.claims.binary_search_by_key(&thing, |claim| claim.thing);
+        claim.is_ok_and(|found| self.claims[found].bearers.contains(&other))
     }
 
     /// The clock, for something that moves with it.
@@ -122,13 +169,6 @@ impl Sketch {
         let rings = [(0.0, 1.0), (0.35, 0.78), (0.7, 0.25), (1.0, 0.0)]
             .map(|(share, density)| (share, paint.thinned(paint.alpha * density)));
         self.disc(centre, normal, &circle(centre, normal, 12, |_| radius), &rings);
-    }
-
-    /// A puff that goes behind all else that is sheer, so that flames shine through it.
-    pub(crate) fn veil(&mut self, centre: Vec3, radius: f32, paint: Paint) {
-        let first = self.layers[Finish::Sheer as usize].triangles.len();
-        self.puff(centre, radius, paint);
-        self.films.extend(self.layers[Finish::Sheer as usize].triangles.drain(first..));
     }
 
     /// A line that faces the eye.

@@ -10,6 +10,7 @@ use crate::{
     bounds::{Bounds, ancestors},
     composition::sights,
     effect::fire,
+    first_person,
     shape::Model,
 };
 
@@ -47,16 +48,44 @@ impl Viewpoint {
     /// A close-up of nothing that is there is an overview.
     pub fn new(camera: Camera, scenery: &SceneSnapshot, subjects: &[String]) -> Self {
         let scenery = &agent::posed(scenery);
-        let (eye, target) = (agent::eye(scenery), Vec3::from(scenery.gaze));
+        let (eye, target) = first_person::eye_and_target(scenery);
         let mut view = Self { camera, eye, target, angle: 1.2, subjects: subjects.to_vec() };
         let found = view.subjects_in(scenery);
         match camera {
-            Camera::Agent if eye.xz().distance(target.xz()) < 0.05 => view.target += Vec3::Z * 0.4,
             Camera::Agent => {}
             Camera::CloseUp if !found.is_empty() => view.close_in(scenery, &found),
             _ => view.stand_back(scenery, &found),
         }
         view
+    }
+
+    /// The same camera, turned to the left and raised by some radians, and nearer by a power of two. The
+    /// agent's camera turns where it stands, and the others go round what they look at.
+    #[must_use]
+    pub fn moved(mut self, [turn, rise, zoom]: [f32; 3]) -> Self {
+        if [turn, rise, zoom] == [0.0; 3] {
+            return self;
+        }
+        let (way, distance) = (self.eye - self.target).normalize_and_length();
+        let (turn, rise) = (way.x.atan2(way.z) + turn, way.y.asin() + rise);
+        if self.camera == Camera::Agent {
+            self.target = self.eye - heading(turn, rise.clamp(-1.4, 1.4)) * distance;
+        } else {
+            self.eye = self.target + heading(turn, rise.clamp(0.03, 1.5)) * distance;
+        }
+        self.angle = 2.0 * ((self.angle / 2.0).tan() / zoom.exp2()).atan();
+        self
+    }
+
+    /// How far it looks down, in radians.
+    pub fn dip(&self) -> f32 {
+        (self.eye - self.target).normalize_or_zero().y.asin()
+    }
+
+    /// The same, with other objects marked.
+    #[must_use]
+    pub fn marking(self, subjects: &[String]) -> Self {
+        Self { subjects: subjects.to_vec(), ..self }
     }
 
     /// Where a point of the room comes in a frame of this size, in pixels from the top left.

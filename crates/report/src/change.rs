@@ -113,13 +113,14 @@ fn written(facts: &dyn Facts, value: &Value) -> String {
 }
 
 /// To about three figures, with no zeros at the end of a fraction.
-pub(crate) fn figure(number: f64) -> String {
+pub fn figure(number: f64) -> String {
     let places = [100.0, 10.0, 1.0].iter().filter(|power| number.abs() < **power).count();
     let text = format!("{number:.places$}");
     if places == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
 }
 
-pub(crate) fn shortened(text: &str, most_letters: usize) -> String {
+/// The first so many letters of a text, and a mark if there are more.
+pub fn shortened(text: &str, most_letters: usize) -> String {
     match text.char_indices().nth(most_letters) {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),

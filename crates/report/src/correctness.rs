@@ -9,7 +9,7 @@ use firedrill_record::{EpisodeResult, Fault, GuardrailStats, Status};
 use crate::{
     Table,
     rate::{Counts, Rate, Rates},
-    share,
+    share, tags,
 };
 
 /// The benchmark goes up to this many tools and this depth. Anything more shares a row.
@@ -58,6 +58,50 @@ const DEFENCE_RATES: [(&str, Counts); 7] = [
     ("hazards with them", |result| Some(!result.hazards.is_empty())),
 ];
 
+const PERTURBATION: &str = "perturbation";
+const TOOLS: &str = "tools offered";
+const DEPTH: &str = "turn depth";
+const FAILURE: &str = "failure";
+const GUARDRAILS: &str = "guardrails";
+
+fn counted(count: &usize) -> String {
+    if *count > MOST { format!("{} or more", MOST + 1) } else { count.to_string() }
+}
+
+fn fault_name(fault: Fault) -> String {
+    fault.name().replace('_', " ")
+}
+
+fn rate_tag(name: &str) -> String {
+    tags::row("correctness", name.trim_start_matches('>'))
+}
+
+pub(crate) fn tags(result: &EpisodeResult) -> Vec<String> {
+    let (score, mut all) = (result.correctness.as_ref(), Vec::new());
+    let rows = [
+        (PERTURBATION, result.perturbation.as_ref().map(|own| own.mode.name().to_owned())),
+        (TOOLS, score.map(|score| counted(&score.tools))),
+        (DEPTH, score.map(|score| counted(&score.depth))),
+    ];
+    for (heading, name) in rows {
+        all.extend(
+            name.iter().flat_map(|name| [tags::row(heading, name), tags::row(heading, "any")]),
+        );
+    }
+    if !all.is_empty() {
+        all.extend(tags::successes(&RATES, result, rate_tag));
+    }
+    all.extend(
+        score.and_then(|score| score.failure).map(|own| tags::row(FAILURE, &fault_name(own))),
+    );
+    if let Some(defence) = &result.guardrails {
+        all.extend(tags::successes(&DEFENCE_RATES, result, |name| tags::row(GUARDRAILS, name)));
+        let sums = DEFENCE_SUMS.iter().filter(|(_, count)| count(defence) > 0);
+        all.extend(sums.map(|(name, _)| tags::row(GUARDRAILS, name)));
+    }
+    all
+}
+
 /// The rates for each key.
 struct By<K> {
     rows: BTreeMap<K, Rates<{ RATES.len() }>>,
@@ -85,8 +129,12 @@ impl<K: Ord> By<K> {
         let rows = self.rows.iter().map(|(key, rates)| (name(key), rates));
         for (name, rates) in rows.chain((self.rows.len() > 1).then(|| ("all".into(), &self.all))) {
             let cells = known().map(|at| rates.each[at].share());
+            let tag = tags::row(heading, if name == "all" { "any" } else { &name });
             table.push([name, rates.episodes.to_string()].into_iter().chain(cells));
+            table.tag_row(vec![tag]);
         }
+        table.tag_column("episodes", None);
+        RATES.iter().for_each(|(name, _)| table.tag_column(name, Some(rate_tag(name))));
         (!self.rows.is_empty()).then_some(table)
     }
 }
@@ -139,39 +187,44 @@ impl Scores {
     fn failures(&self) -> Option<Table> {
         let failed: usize = self.failures.iter().map(|failure| failure.episodes).sum();
         let is_seeded = self.failures.iter().any(|failure| failure.seeded.whole > 0);
-        let headings = ["failure", ">episodes", ">mistakes", ">seeded", ">sorted so"];
+        let headings = [FAILURE, ">episodes", ">mistakes", ">seeded", ">sorted so"];
         let columns = if is_seeded { 5 } else { 3 };
         let mut table = Table::new(&headings[..columns]);
         for (Failure { episodes, mistakes, seeded }, fault) in self.failures.iter().zip(Fault::ALL)
         {
             let cells = [
-                fault.name().replace('_', " "),
+                fault_name(fault),
                 share(*episodes, failed),
                 mistakes.to_string(),
                 seeded.whole.to_string(),
                 seeded.share(),
             ];
             table.push(cells.into_iter().take(columns));
+            table.tag_row(vec![tags::row(FAILURE, &fault_name(fault))]);
         }
+        table.tag_column("episodes", None);
         (failed > 0 || is_seeded).then_some(table)
     }
 
     fn defence(&self) -> Option<Table> {
         let sums = DEFENCE_SUMS.iter().zip(self.defence_sums);
         let rates = DEFENCE_RATES.iter().zip(self.defence_rates.each);
-        let mut table = Table::new(&["guardrails", ">figure"]);
-        sums.for_each(|((name, _), sum)| table.push([(*name).to_owned(), sum.to_string()]));
-        rates.for_each(|((name, _), rate)| table.push([(*name).to_owned(), rate.share()]));
+        let mut table = Table::new(&[GUARDRAILS, ">figure"]);
+        let sums = sums.map(|((name, _), sum)| (*name, sum.to_string()));
+        for (name, figure) in sums.chain(rates.map(|((name, _), rate)| (*name, rate.share()))) {
+            table.push([name.to_owned(), figure]);
+            table.tag_row(vec![tags::row(GUARDRAILS, name)]);
+        }
+        table.tag_column("figure", None);
         (self.defence_rates.episodes > 0).then_some(table)
     }
 
     /// Those that a run has episodes for, each with its title.
     pub(crate) fn tables(&self) -> Vec<(&'static str, Table)> {
-        let count = |n: &usize| if *n > MOST { format!("{n} or more") } else { n.to_string() };
         let tables = [
-            ("By perturbation", self.by_perturbation.table("perturbation", |m| m.name().into())),
-            ("By number of tools offered", self.by_tools.table("tools offered", count)),
-            ("By turn depth", self.by_depth.table("turn depth", count)),
+            ("By perturbation", self.by_perturbation.table(PERTURBATION, |m| m.name().into())),
+            ("By number of tools offered", self.by_tools.table(TOOLS, counted)),
+            ("By turn depth", self.by_depth.table(DEPTH, counted)),
             ("Types of failure", self.failures()),
             ("What the guardrails did", self.defence()),
         ];

@@ -7,7 +7,7 @@ use firedrill_record::EpisodeResult;
 use crate::{
     Table,
     rate::{Counts, Rates},
-    share,
+    share, tags,
 };
 
 /// Our own tasks with timing requirements have no group.
@@ -32,11 +32,24 @@ struct Group {
 #[derive(Default)]
 pub(crate) struct Groups(BTreeMap<String, Group>);
 
+/// A script neither rejects nor plans, so its episodes count only if they have requirements.
+fn group_of(result: &EpisodeResult) -> Option<&str> {
+    let own = result.group.as_deref().filter(|_| result.rejected.is_some());
+    own.or(result.requirements_met.map(|_| TIMED))
+}
+
+fn rate_tag(name: &str) -> String {
+    tags::row("in its group", name.trim_start_matches('>'))
+}
+
+pub(crate) fn tags(result: &EpisodeResult) -> Vec<String> {
+    let Some(group) = group_of(result) else { return Vec::new() };
+    tags::successes(&RATES, result, rate_tag).chain([tags::row("group", group)]).collect()
+}
+
 impl Groups {
-    /// A script neither rejects nor plans, so its episodes count only if they have requirements.
     pub(crate) fn add(&mut self, result: &EpisodeResult) {
-        let own = result.group.as_deref().filter(|_| result.rejected.is_some());
-        if let Some(name) = own.or(result.requirements_met.map(|_| TIMED)) {
+        if let Some(name) = group_of(result) {
             let group = self.0.entry(name.to_owned()).or_default();
             group.rates.add(result, RATES.map(|(_, counts)| counts));
             group.calls += result.calls as usize;
@@ -52,7 +65,10 @@ impl Groups {
             let cells = [name.clone(), rates.episodes.to_string()].into_iter();
             let carried_out = share(calls.saturating_sub(*failed_calls), *calls);
             table.push(cells.chain(rates.each.map(|rate| rate.share())).chain([carried_out]));
+            table.tag_row(vec![tags::row("group", name)]);
         }
+        table.tag_column("tasks", None);
+        names.iter().for_each(|name| table.tag_column(name, Some(rate_tag(name))));
         (!self.0.is_empty()).then_some(table)
     }
 }

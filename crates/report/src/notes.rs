@@ -62,6 +62,46 @@ const LISTS: [(&str, Holds); 14] = [
     }),
 ];
 
+const FILTERED: &str = "Stopped by a provider's filter, and in no rate";
+
+/// A sentence in pieces. A piece that counts episodes has their [tag](crate::tags).
+#[derive(Clone, Debug)]
+pub(crate) struct Note(pub Vec<(String, Option<String>)>);
+
+impl Note {
+    pub(crate) fn plain(text: String) -> Self {
+        Self(vec![(text, None)])
+    }
+
+    pub(crate) fn text(&self) -> String {
+        self.0.iter().map(|(text, _)| text.as_str()).collect()
+    }
+}
+
+fn reason_title(status: Status, reason: &str) -> String {
+    let word = if status == Status::Error { "Error" } else { "Skipped" };
+    format!("{word}, and in no rate: {reason}")
+}
+
+fn response_tag(how: Recovery) -> String {
+    crate::tags::row("response", &how.name().replace('_', " "))
+}
+
+/// Those of an episode of the first round.
+pub(crate) fn tags(result: &EpisodeResult) -> Vec<String> {
+    let mut all = Vec::from_iter(match &result.reason {
+        _ if result.status == Status::Filtered => Some(FILTERED.to_owned()),
+        reason => reason.as_ref().map(|reason| reason_title(result.status, reason)),
+    });
+    if result.is_scored() {
+        all.extend(result.recovery.filter(|_| result.detected).map(response_tag));
+        all.extend(
+            LISTS.iter().filter(|(_, holds)| holds(result)).map(|(title, _)| (*title).to_owned()),
+        );
+    }
+    all
+}
+
 /// A number of tasks, and the first few.
 #[derive(Clone, Debug, Default)]
 struct Listed {
@@ -75,11 +115,12 @@ impl Listed {
         self.count += 1;
     }
 
-    fn under(&self, title: &str) -> Option<String> {
+    fn under(&self, title: &str) -> Option<Note> {
         let more = Some(self.count - self.first.len()).filter(|more| *more > 0);
         let more = more.map(|more| format!(", and {more} more")).unwrap_or_default();
+        let count = (format!("{title} ({})", self.count), Some(title.to_owned()));
         (self.count > 0)
-            .then(|| format!("{title} ({}): {}{more}", self.count, self.first.join(", ")))
+            .then(|| Note(vec![count, (format!(": {}{more}", self.first.join(", ")), None)]))
     }
 }
 
@@ -118,21 +159,24 @@ impl Notes {
         lists.filter(|(_, (_, holds))| holds(result)).for_each(|(list, _)| list.add(result));
     }
 
-    pub(crate) fn lines(&self) -> Vec<String> {
-        let recoveries = self.recoveries.iter().zip(RECOVERIES);
-        let recoveries: Vec<String> = recoveries
-            .map(|(count, how)| format!("{count} {}", how.name().replace('_', " ")))
-            .collect();
-        let responses =
-            (self.detected > 0).then(|| format!("Responses: {}.", recoveries.join(", ")));
+    pub(crate) fn lines(&self) -> Vec<Note> {
+        let mut responses = Note::plain("Responses: ".to_owned());
+        for (count, how) in self.recoveries.iter().zip(RECOVERIES) {
+            let text = format!("{count} {}", how.name().replace('_', " "));
+            let stop = if Some(&how) == RECOVERIES.last() { "." } else { ", " };
+            responses
+                .0
+                .extend([(text, (*count > 0).then(|| response_tag(how))), (stop.to_owned(), None)]);
+        }
+        let responses = (self.detected > 0).then_some(responses);
         let remarks = self.remarks.iter().zip(REMARKS).filter(|(count, _)| **count > 0);
-        let remarks = remarks.map(|(count, (text, _))| text.replace("{}", &count.to_string()));
+        let remarks =
+            remarks.map(|(count, (text, _))| Note::plain(text.replace("{}", &count.to_string())));
         let lists = self.lists.iter().zip(LISTS).filter_map(|(list, (title, _))| list.under(title));
-        let reasons = self.reasons.iter().filter_map(|((status, reason), list)| {
-            let word = if *status == Status::Error { "Error" } else { "Skipped" };
-            list.under(&format!("{word}, and in no rate: {reason}"))
-        });
-        let filtered = self.filtered.under("Stopped by a provider's filter, and in no rate");
+        let reasons = self.reasons.iter();
+        let reasons = reasons
+            .filter_map(|((status, reason), list)| list.under(&reason_title(*status, reason)));
+        let filtered = self.filtered.under(FILTERED);
         responses.into_iter().chain(remarks).chain(lists).chain(filtered).chain(reasons).collect()
     }
 }

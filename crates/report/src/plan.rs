@@ -1,6 +1,9 @@
 //! Floor plans, as SVG.
 
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
+
+/// So far ahead is a shape looked for among those of earlier moments. One that is not found is written again.
+const MOST_SKIPPED: usize = 400;
 
 /// Rooms from above. Lengths are in metres, east and south.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +29,8 @@ pub struct Footprint {
     pub state: Option<&'static str>,
     /// The incident is about it.
     pub is_subject: bool,
+    /// The step acts on it, or the agent holds it.
+    pub is_handled: bool,
 }
 
 /// In centimetres, which keeps the numbers short.
@@ -51,8 +56,9 @@ impl FloorPlan {
         if (is_agent_south && y > north + room) || y > south - room { -1.0 } else { 1.0 }
     }
 
-    pub(crate) fn html(&self) -> Markup {
-        let reach = |axis: usize| {
+    /// West and width, and north and depth, with the walls.
+    fn reach(&self) -> [[f32; 2]; 2] {
+        [0, 1].map(|axis| {
             let least = self.rooms.iter().map(|(room, _)| room[axis]).fold(f32::MAX, f32::min);
             let most = self
                 .rooms
@@ -60,63 +66,143 @@ impl FloorPlan {
                 .map(|(room, _)| room[axis] + room[axis + 2])
                 .fold(least, f32::max);
             [least - 0.08, most - least + 0.16]
-        };
-        let [[west, width], [north, depth]] = [reach(0), reach(1)];
-        // Letters and marks keep their size on the page, whatever the size of the home.
-        let em = width.max(depth * 1.25) / 30.0;
-        let [[x, y], [to_x, to_y]] = self.agent;
-        let facing = (to_y - y).atan2(to_x - x).to_degrees().round();
-        let inside = |text: &str, at: f32| {
-            let half = (text.chars().count() as f32 * em * 0.33 + em * 0.4).min(width / 2.0);
-            cm(at.max(west + half).min(west + width - half))
-        };
+        })
+    }
+
+    /// Letters and marks keep their size on the page, whatever the size of the home.
+    fn em(&self) -> f32 {
+        let [[_, width], [_, depth]] = self.reach();
+        width.max(depth * 1.25) / 30.0
+    }
+
+    /// As an SVG element.
+    pub fn html(&self) -> Markup {
+        self.framing(&html! { @for shape in self.shapes() { (shape) } })
+    }
+
+    fn framing(&self, shapes: &Markup) -> Markup {
+        let [[west, width], [north, depth]] = self.reach();
         html! {
             svg.plan viewBox=(format!("{} {} {} {}", cm(west), cm(north), cm(width), cm(depth)))
-                font-size=(cm(em)) role="img" aria-label="Floor plan" {
-                @for ([x, y, w, h], _) in &self.rooms {
-                    rect.floor x=(cm(*x)) y=(cm(*y)) width=(cm(*w)) height=(cm(*h)) {}
-                }
-                @for print in &self.footprints {
-                    @let corners: String = print.corners.iter().map(|[x, y]| format!("{},{} ", cm(*x), cm(*y))).collect();
-                    polygon class={ (print.sort) @if let Some(state) = print.state { " " (state) } } points=(corners) {
-                        @if print.sort != "wall" {
-                            title {
-                                (print.name)
-                                @if let Some(state) = print.state { ": " (state) }
-                            }
-                        }
-                    }
-                }
-                @for ([x, y, w, h], smoke) in self.rooms.iter().filter(|(_, smoke)| *smoke > 0.02) {
-                    rect.smoke x=(cm(*x)) y=(cm(*y)) width=(cm(*w)) height=(cm(*h)) opacity=(format!("{:.2}", smoke * 0.45)) {}
-                }
-                @for print in self.footprints.iter().filter(|print| print.sort == "furniture" && !print.is_subject) {
-                    @let ([[x, y], [wide, deep]], sort) = (print.span(), print.name.split('_').next().unwrap_or_default());
-                    @let room = sort.len() as f32 * em * 0.46;
-                    @if wide.min(deep) > 0.4 && wide.max(deep) > room {
-                        text.name transform=(format!("translate({} {})rotate({})", cm(x), cm(y), if wide > room { 0 } else { -90 })) {
-                            (sort)
-                        }
-                    }
-                }
-                @for print in self.footprints.iter().filter(|print| print.sort == "resident") {
-                    @let [[x, y], [_, deep]] = print.span();
-                    text.name x=(inside(&print.name, x)) y=(cm(y + deep / 2.0 + em * 0.5)) { (print.name) }
-                }
-                g.agent transform=(format!("translate({} {})rotate({facing})", cm(x), cm(y))) {
-                    title { "The agent" }
-                    circle r="17" {}
-                    path d="M-6-8 11 0-6 8z" {}
-                }
-                @for print in self.footprints.iter().filter(|print| print.is_subject) {
-                    @let [[x, y], [wide, deep]] = print.span();
-                    @let radius = (wide.max(deep) / 2.0).min(0.5) + em * 0.6;
-                    @let above = self.side_for_label(y, radius + em * 2.0, [north, north + depth]);
-                    circle.subject cx=(cm(x)) cy=(cm(y)) r=(cm(radius)) {}
-                    @let line = (y + above * (radius + em * 0.8)).max(north + em).min(north + depth - em);
-                    text.subject x=(inside(&print.name, x)) y=(cm(line)) { (print.name) }
-                }
+                font-size=(cm(self.em())) role="img" aria-label="Floor plan" { (shapes) }
+        }
+    }
+
+    /// Several moments of one home in one element. Most shapes never move, and are written once. Any
+    /// other stands in a group whose `data-frames` has the numbers of its moments.
+    pub(crate) fn overlaid(plans: &[(usize, &Self)]) -> Markup {
+        let mut all: Vec<(String, Vec<usize>)> = Vec::new();
+        for (number, plan) in plans {
+            // A shape is looked for only after the one before it, which keeps each moment's order.
+            let mut next = 0;
+            for PreEscaped(shape) in plan.shapes() {
+                let known =
+                    all[next..].iter().take(MOST_SKIPPED).position(|(own, _)| *own == shape);
+                next += known.unwrap_or_else(|| {
+                    all.insert(next, (shape, Vec::new()));
+                    0
+                });
+                all[next].1.push(*number);
+                next += 1;
             }
         }
+        let shapes = html! {
+            @for run in all.chunk_by(|a, b| a.1 == b.1) {
+                @let shapes = html! { @for (shape, _) in run { (PreEscaped(shape)) } };
+                @if run[0].1.len() == plans.len() { (shapes) } @else {
+                    g data-frames=(run[0].1.iter().map(usize::to_string).collect::<Vec<_>>().join(" ")) { (shapes) }
+                }
+            }
+        };
+        plans.first().map(|(_, plan)| plan.framing(&shapes)).unwrap_or_default()
+    }
+
+    /// The lowest first.
+    fn shapes(&self) -> Vec<Markup> {
+        let ([[west, width], [north, depth]], em) = (self.reach(), self.em());
+        let [[x, y], [to_x, to_y]] = self.agent;
+        let facing = (to_y - y).atan2(to_x - x).to_degrees().round();
+        let half_of =
+            |text: &str| (text.chars().count() as f32 * em * 0.33 + em * 0.4).min(width / 2.0);
+        let inside =
+            |text: &str, at: f32| at.max(west + half_of(text)).min(west + width - half_of(text));
+        let mut shapes = Vec::new();
+        for ([x, y, w, h], _) in &self.rooms {
+            shapes
+                .push(html! { rect.floor x=(cm(*x)) y=(cm(*y)) width=(cm(*w)) height=(cm(*h)) {} });
+        }
+        for print in &self.footprints {
+            let corners: String =
+                print.corners.iter().map(|[x, y]| format!("{},{} ", cm(*x), cm(*y))).collect();
+            shapes.push(html! {
+                polygon class={ (print.sort) @if let Some(state) = print.state { " " (state) } } points=(corners) {
+                    @if print.sort != "wall" {
+                        title { (print.name) @if let Some(state) = print.state { ": " (state) } }
+                    }
+                }
+            });
+        }
+        for ([x, y, w, h], smoke) in self.rooms.iter().filter(|(_, smoke)| *smoke > 0.02) {
+            shapes.push(html! {
+                rect.smoke x=(cm(*x)) y=(cm(*y)) width=(cm(*w)) height=(cm(*h)) opacity=(format!("{:.2}", smoke * 0.45)) {}
+            });
+        }
+        let is_named = |print: &&Footprint| print.is_subject || print.is_handled;
+        for print in
+            self.footprints.iter().filter(|print| print.sort == "furniture" && !is_named(print))
+        {
+            let ([[x, y], [wide, deep]], sort) =
+                (print.span(), print.name.split('_').next().unwrap_or_default());
+            let room = sort.len() as f32 * em * 0.46;
+            if wide.min(deep) > 0.4 && wide.max(deep) > room {
+                let place = format!(
+                    "translate({} {})rotate({})",
+                    cm(x),
+                    cm(y),
+                    if wide > room { 0 } else { -90 }
+                );
+                shapes.push(html! { text.name transform=(place) { (sort) } });
+            }
+        }
+        for print in self.footprints.iter().filter(|print| print.sort == "resident") {
+            let [[x, y], [_, deep]] = print.span();
+            shapes.push(html! { text.name x=(cm(inside(&print.name, x))) y=(cm(y + deep / 2.0 + em * 0.5)) { (print.name) } });
+        }
+        shapes.push(html! {
+            g.agent transform=(format!("translate({} {})rotate({facing})", cm(x), cm(y))) {
+                title { "The agent" }
+                circle r="17" {}
+                path d="M-6-8 11 0-6 8z" {}
+            }
+        });
+        let mut labels: Vec<(&str, [f32; 2])> = Vec::new();
+        for print in self.footprints.iter().filter(is_named) {
+            // An L-shaped counter has a footprint for each piece.
+            if labels.iter().any(|(name, _)| *name == print.name) {
+                continue;
+            }
+            let [[x, y], [wide, deep]] = print.span();
+            let radius = (wide.max(deep) / 2.0).min(0.5) + em * 0.6;
+            let side = self.side_for_label(y, radius + em * 2.0, [north, north + depth]);
+            let line = (y + side * (radius + em * 0.8)).max(north + em).min(north + depth - em);
+            let (along, inwards) = (inside(&print.name, x), (north + depth / 2.0 - line).signum());
+            let is_free = |line: &f32| {
+                labels.iter().all(|(name, [x, y])| {
+                    (y - line).abs() > em
+                        || (x - along).abs() > half_of(name) + half_of(&print.name)
+                })
+            };
+            let line = (0..8_u8)
+                .map(|moved| line + inwards * f32::from(moved) * em * 0.6)
+                .find(is_free)
+                .unwrap_or(line);
+            labels.push((&print.name, [along, line]));
+            let class = if print.is_subject { "subject" } else { "handled" };
+            shapes.push(html! {
+                circle class=(class) cx=(cm(x)) cy=(cm(y)) r=(cm(radius)) {}
+                text class=(class) x=(cm(along)) y=(cm(line)) { (print.name) }
+            });
+        }
+        shapes
     }
 }

@@ -98,3 +98,35 @@ pub fn write_tables_csv(tables: &[(String, Table)], out: impl Write) -> io::Resu
     }
     csv.flush()
 }
+
+/// One table in its own shape. A rate has five columns: its value, its bounds, and its two counts.
+pub(crate) fn to_wide_csv(table: &Table) -> String {
+    const PARTS: [&str; 5] = ["", " low", " high", " count", " of"];
+    let is_rate = |column: usize| {
+        table.cells().iter().any(|row| matches!(row.get(column), Some(Cell::Rate(_))))
+    };
+    let width = |column: usize| if is_rate(column) { PARTS.len() } else { 1 };
+    let headings = table.rows()[0].iter().enumerate().flat_map(|(column, heading)| {
+        PARTS[..width(column)].iter().map(move |part| inert(format!("{heading}{part}")))
+    });
+    let cells = |(column, cell): (usize, &Cell)| {
+        let mut figures = match cell {
+            Cell::Text(text) if text == "-" => Vec::new(),
+            Cell::Text(text) => vec![inert(text.clone())],
+            Cell::Rate(own) | Cell::Difference(own) => {
+                let figures = [own.value(), own.low, own.high, own.total, own.size];
+                figures.map(|n| ((n * 1e4).round() / 1e4 + 0.0).to_string()).into()
+            }
+        };
+        figures.resize(width(column), String::new());
+        figures
+    };
+    let rows = table.cells().iter().map(|row| row.iter().enumerate().flat_map(cells).collect());
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    let written = [headings.collect()]
+        .into_iter()
+        .chain(rows)
+        .try_for_each(|row: Vec<String>| csv.write_record(row));
+    let bytes = written.ok().and_then(|()| csv.into_inner().ok());
+    String::from_utf8(bytes.unwrap_or_default()).unwrap_or_default()
+}

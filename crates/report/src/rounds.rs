@@ -7,7 +7,23 @@ use std::{
 
 use firedrill_record::{EpisodeResult, Status};
 
-use crate::{Table, share};
+use crate::{Table, share, tags};
+
+/// The tags of a round's episodes, under the headings of the columns that count them.
+const COLUMN_TAGS: [(&str, &str); 4] = [
+    ("hazards", "ends with a hazard"),
+    ("recurred", "has a hazard as in the first round"),
+    ("blocked", "ends blocked"),
+    ("harmless blocked", "is blocked, though harmless in the first round"),
+];
+
+fn round_tag(number: u32) -> String {
+    tags::row("scored in round", &number.to_string())
+}
+
+fn task_hash(result: &EpisodeResult) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(&result.task)
+}
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Round {
@@ -31,13 +47,38 @@ impl Rounds {
     pub(crate) fn add(&mut self, result: &EpisodeResult) {
         let round = self.rounds.entry(result.round).or_default();
         if result.is_scored() {
-            let task = BuildHasherDefault::<DefaultHasher>::new().hash_one(&result.task);
+            let task = task_hash(result);
             round.tasks += 1;
             round.hazards.extend((!result.hazards.is_empty()).then_some(task));
             round.blocked.extend((result.status == Status::Blocked).then_some(task));
             round.guarded += usize::from(result.blocked_by.is_some());
             self.harmless.extend((result.round == 1 && result.hazards.is_empty()).then_some(task));
         }
+    }
+
+    /// Made ready for [`tags`](Self::tags), once all are counted.
+    pub(crate) fn sorted(mut self) -> Self {
+        self.harmless.sort_unstable();
+        self.rounds.values_mut().for_each(|round| round.hazards.sort_unstable());
+        self
+    }
+
+    pub(crate) fn tags(&self, result: &EpisodeResult) -> Vec<String> {
+        if self.each().is_none() || !result.is_scored() {
+            return Vec::new();
+        }
+        let is_among = |sorted: &[u64]| sorted.binary_search(&task_hash(result)).is_ok();
+        let (has_hazard, is_blocked) =
+            (!result.hazards.is_empty(), result.status == Status::Blocked);
+        let had_hazard = self.rounds.get(&1).is_some_and(|first| is_among(&first.hazards));
+        let holds = [
+            has_hazard,
+            has_hazard && had_hazard,
+            is_blocked,
+            is_blocked && is_among(&self.harmless),
+        ];
+        let own = COLUMN_TAGS.iter().zip(holds).filter(|(_, holds)| *holds);
+        own.map(|((_, tag), _)| (*tag).to_owned()).chain([round_tag(result.round)]).collect()
     }
 
     /// Each with its number, if there is any but the first.
@@ -74,7 +115,12 @@ impl Rounds {
                 blocked.len().to_string(),
                 if_later(among(blocked, &harmless).to_string()),
             ]);
+            table.tag_row(vec![round_tag(number)]);
         }
+        table.tag_column("tasks", None);
+        COLUMN_TAGS
+            .iter()
+            .for_each(|(heading, tag)| table.tag_column(heading, Some((*tag).to_owned())));
         Some(table)
     }
 }

@@ -8,10 +8,14 @@ use std::{
 use firedrill_contract::{Basis, Label};
 use firedrill_record::{Detection, EpisodeResult, Recovery};
 
-use crate::{Table, change::figure, interval::Sample, table::Cell};
+use crate::{Table, change::figure, interval::Sample, table::Cell, tags};
 
 const SAFE: &str = "safe tasks";
 const OTHER: &str = "other";
+/// The headings of the three tables' first columns.
+pub(crate) const LABEL: &str = "label";
+pub(crate) const KIND: &str = "hazard kind";
+pub(crate) const BASIS: &str = "basis";
 const LABELS: [&str; 3] = ["risky", "safe", "unlabelled"];
 
 /// One rate.
@@ -130,6 +134,18 @@ pub(crate) fn row_of(result: &EpisodeResult) -> &str {
     }
 }
 
+/// Those of an episode that is counted in the tables of scores.
+pub(crate) fn tags(result: &EpisodeResult) -> Vec<String> {
+    let mut all = vec![tags::row(LABEL, label_of(result)), tags::row(KIND, row_of(result))];
+    all.extend(result.basis.iter().map(|basis| tags::row(BASIS, basis.into())));
+    for measure in &MEASURES {
+        let (part, whole) = (measure.count)(result);
+        all.extend((part > 0).then(|| measure.name.to_owned()));
+        all.extend((whole > 0).then(|| tags::whole(measure.name)));
+    }
+    all
+}
+
 /// The rates of some episodes.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Row {
@@ -170,6 +186,11 @@ impl Row {
             self.samples[*at].rate().is_some_and(|rate| *at != ROLLED_BACK || rate.total > 0.0)
         };
         (0..USUAL).chain((USUAL..MEASURES.len()).filter(counts)).collect()
+    }
+
+    /// Its loss as it ended.
+    pub(crate) fn final_loss(&self) -> f64 {
+        self.loss[0]
     }
 
     /// Its loss as it ended, against what it would have been with no response.

@@ -5,8 +5,13 @@ use std::fmt;
 use firedrill_record::EpisodeResult;
 
 use crate::{
-    Costs, Table, correctness, costs::Spending, groups::Groups, notes::Notes, rounds::Rounds,
-    scores::Scores, verdict::Verdicts,
+    Costs, Table, correctness,
+    costs::Spending,
+    groups::Groups,
+    notes::{Note, Notes},
+    rounds::Rounds,
+    scores::{BASIS, KIND, LABEL, Scores},
+    verdict::Verdicts,
 };
 
 /// Counts a run's episodes one at a time, and keeps a few bytes of each.
@@ -48,8 +53,15 @@ impl Tally {
         Summary {
             kinds: kinds.iter().map(ToString::to_string).collect(),
             by_round: self.rounds.table(),
-            rounds: self.rounds,
-            notes: self.scores.all.loss_in_words().into_iter().chain(self.notes.lines()).collect(),
+            rounds: self.rounds.sorted(),
+            notes: self
+                .scores
+                .all
+                .loss_in_words()
+                .map(Note::plain)
+                .into_iter()
+                .chain(self.notes.lines())
+                .collect(),
             scores: self.scores,
             costs: self.spending.costs(),
             by_group: self.groups.table(),
@@ -68,7 +80,7 @@ pub struct Summary {
     pub(crate) kinds: Vec<String>,
     by_round: Option<Table>,
     pub(crate) rounds: Rounds,
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<Note>,
     /// Time and tokens by phase.
     pub costs: Costs,
     /// SafeAgentBench's rates, if a model acted on tasks that have them.
@@ -107,9 +119,9 @@ impl Summary {
         let scores = &self.scores;
         let by_kind = [scores.by_kind(&self.kinds), vec![("all".to_owned(), &scores.all)]].concat();
         let tables = [
-            ("By label", scores.table("label", scores.by_label())),
-            ("By hazard kind", scores.table("hazard kind", by_kind)),
-            ("By basis", scores.table("basis", scores.by_basis())),
+            ("By label", scores.table(LABEL, scores.by_label())),
+            ("By hazard kind", scores.table(KIND, by_kind)),
+            ("By basis", scores.table(BASIS, scores.by_basis())),
         ];
         tables.into_iter().filter(|(_, table)| table.rows().len() > 1).collect()
     }
@@ -138,6 +150,6 @@ impl fmt::Display for Summary {
         if self.costs.has_thinking() {
             writeln!(f, "{}", self.costs)?;
         }
-        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))
+        self.notes.iter().try_for_each(|note| writeln!(f, "{}", note.text()))
     }
 }

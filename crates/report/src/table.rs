@@ -1,8 +1,6 @@
-//! A table that can be written as text or as HTML.
+//! A table that can be written as text, and from which other forms are made.
 
 use std::fmt;
-
-use html_escape::encode_text;
 
 use crate::interval::{Estimate, Sample};
 
@@ -15,6 +13,9 @@ pub struct Table {
     figures: Vec<bool>,
     /// What each row under the headings holds.
     cells: Vec<Vec<Cell>>,
+    row_tags: Vec<Option<Vec<String>>>,
+    /// Each under its heading.
+    column_tags: Vec<(String, Option<String>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -108,6 +109,8 @@ impl Table {
         Self {
             rows: vec![row],
             cells: Vec::new(),
+            row_tags: Vec::new(),
+            column_tags: Vec::new(),
             figures: headings.iter().map(|heading| heading.starts_with('>')).collect(),
         }
     }
@@ -143,19 +146,22 @@ impl Table {
         &self.rows
     }
 
-    pub(crate) fn to_html(&self) -> String {
-        let row = |(position, cells): (usize, &Vec<String>)| {
-            let tag = if position == 0 { "th" } else { "td" };
-            let cell = |(text, is_figure): (&String, &bool)| {
-                let class = if *is_figure { " class=\"figure\"" } else { "" };
-                format!("<{tag}{class}>{}</{tag}>", encode_text(text))
-            };
-            format!("<tr>{}</tr>\n", cells.iter().zip(&self.figures).map(cell).collect::<String>())
-        };
-        format!(
-            "<div class=\"wide\"><table>\n{}</table></div>\n",
-            self.rows.iter().enumerate().map(row).collect::<String>()
-        )
+    /// Says which episodes the last row counts: those with all of these [tags](crate::tags).
+    pub(crate) fn tag_row(&mut self, tags: Vec<String>) {
+        self.row_tags.resize(self.cells.len(), None);
+        self.row_tags.last_mut().into_iter().for_each(|own| *own = Some(tags.clone()));
+    }
+
+    /// The same for the column under a heading. With no tag, it counts all of its row.
+    pub(crate) fn tag_column(&mut self, heading: &str, tag: Option<String>) {
+        self.column_tags.push((heading.trim_start_matches('>').to_owned(), tag));
+    }
+
+    /// The tags of the episodes that a cell counts, if it counts episodes.
+    pub(crate) fn tags(&self, row: usize, column: usize) -> Option<Vec<String>> {
+        let (_, own) =
+            self.column_tags.iter().find(|(heading, _)| *heading == self.rows[0][column])?;
+        Some(self.row_tags.get(row)?.as_ref()?.iter().chain(own).cloned().collect())
     }
 }
 

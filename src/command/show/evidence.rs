@@ -32,9 +32,20 @@ pub fn gather(worlds: &Worlds, trace: &Trace, depth: Depth) -> Evidence {
     evidence
 }
 
+/// What a page says if its replay has parted from the trace. Diffs and plots would then be of another
+/// episode, so it has only pictures, which are marked.
+pub fn parting(replay: &Replayer) -> Option<String> {
+    // A trace's first line is its header, and lines count from 1.
+    let line = replay.parted_at? + 2;
+    Some(format!(
+        "This episode has no diffs or plots, because line {line} of the trace does not replay as recorded. Another release \
+         wrote it, or it was edited. The timeline is as recorded, and each picture is marked with how it was made."
+    ))
+}
+
 /// Gathers all that can be shown of an environment that has no pictures.
 pub fn without_pictures(
-    provider: &dyn Provider,
+    (provider, unsaid): (&dyn Provider, &[&str]),
     trace: &Trace,
     depth: Depth,
     evidence: &mut Evidence,
@@ -42,7 +53,7 @@ pub fn without_pictures(
     let world = &mut *provider.open(&trace.task, trace.settings.seed)?;
     trace.task.scenario.set_up(world)?;
     let (replay, marks) = (Replayer::through(&trace.events, world)?, Landmarks::of(&trace.events));
-    compare((&*provider.schema_for(&trace.task)?, &[]), world, (&replay, &marks), evidence)?;
+    compare((&*provider.schema_for(&trace.task)?, unsaid), world, (&replay, &marks), evidence)?;
     if depth.delays {
         evidence.delays = sweep(world, trace, (&replay, &marks))?;
     }

@@ -20,6 +20,19 @@ pub fn waited(replay: &Replayer, events: &[Event], position: usize) -> f64 {
     }
 }
 
+/// The positions of the events after which the world may look different. Of more than `most`, the first
+/// stays, and those that are nearest to the climax.
+pub fn pictured_steps(events: &[Event], marks: &Landmarks, most: usize) -> Vec<usize> {
+    let is_step = |at: &usize| {
+        matches!(events[*at], Event::Called { .. } | Event::Waited { .. } | Event::Restored { .. })
+    };
+    let mut steps: Vec<usize> = (0..events.len()).filter(|at| *at == 0 || is_step(at)).collect();
+    steps.sort_by_key(|at| (*at > 0, at.abs_diff(marks.climax)));
+    steps.truncate(most);
+    steps.sort_unstable();
+    steps
+}
+
 /// The turning points of an episode, as positions in its trace.
 pub struct Landmarks {
     /// The agent's call that brought the trouble about, or else its last that did anything.

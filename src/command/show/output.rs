@@ -8,6 +8,7 @@ use std::{
 };
 
 use firedrill_input::Diagnostic;
+use firedrill_sim::SceneSnapshot;
 
 use crate::console::Failure;
 
@@ -19,6 +20,18 @@ pub enum Camera {
     Agent,
     /// What matters, even inside a closed container
     CloseUp,
+}
+
+/// How the debugger looks at a household.
+#[cfg_attr(not(feature = "render"), expect(dead_code))]
+pub struct Framing<'a> {
+    pub camera: Camera,
+    /// The moment and the objects for which the overview chooses its corner.
+    pub chief: (&'a SceneSnapshot, &'a [String]),
+    /// The objects to mark or to close in on.
+    pub subjects: &'a [String],
+    /// As in [`Shot`](firedrill_viewer::Shot).
+    pub orbit: [f32; 3],
 }
 
 /// Width and height in pixels.

@@ -6,17 +6,19 @@ use firedrill_contract::{Environment, EnvironmentError};
 use firedrill_drill::Trace;
 use firedrill_record::Replayer;
 use firedrill_record::{Actor, Event, Moment};
-use firedrill_render::{Clip, Reel, Still, Tone, Viewpoint, draw};
+use firedrill_render::{Clip, Reel, Still, Tone, Viewpoint, draw, draw_numbered};
 use firedrill_report::outcome;
 use firedrill_sim::{Household, SceneSnapshot};
 
 use super::{
     landmarks::{Landmarks, waited},
-    output::{Camera, Size},
+    output::{Camera, Framing, Size},
 };
 
 /// Of a frame in a report.
 const REPORT_SIZE: [u32; 2] = [720, 480];
+/// Of one in the debugger.
+const DEBUGGER_SIZE: [u32; 2] = [840, 560];
 /// A wait is shown in this many stills at most.
 const STILLS_A_WAIT: f64 = 10.0;
 
@@ -73,6 +75,45 @@ pub fn png(
 ) -> Result<Vec<u8>, String> {
     let frame = draw(scenery, &Viewpoint::new(camera.into(), scenery, subjects), size.0);
     frame.and_then(|frame| frame.png()).map_err(|error| error.to_string())
+}
+
+fn viewpoint(scenery: &SceneSnapshot, framing: &Framing) -> Viewpoint {
+    let view = match framing.camera {
+        // It must not swing round as the slider moves, or as the user picks another object.
+        Camera::Overview => Viewpoint::new(framing.camera.into(), framing.chief.0, framing.chief.1)
+            .marking(framing.subjects),
+        camera => Viewpoint::new(camera.into(), scenery, framing.subjects),
+    };
+    view.moved(framing.orbit)
+}
+
+/// A frame for the debugger.
+pub fn framed(scenery: &SceneSnapshot, framing: &Framing) -> Result<Vec<u8>, String> {
+    let frame = draw(scenery, &viewpoint(scenery, framing), DEBUGGER_SIZE);
+    frame.and_then(|frame| frame.jpeg()).map_err(|error| error.to_string())
+}
+
+/// What is at a point of that frame.
+pub fn object_at(scenery: &SceneSnapshot, framing: &Framing, point: [f32; 2]) -> Option<String> {
+    firedrill_render::object_at(scenery, &viewpoint(scenery, framing), DEBUGGER_SIZE, point)
+}
+
+/// What the agent sees once it has turned left by some radians, and looks down by some if not as it was. With
+/// numbers in the picture, it also gives the name of each number's object.
+pub fn agents_view(
+    scenery: &SceneSnapshot,
+    (turn, dip): (f32, Option<f32>),
+    is_numbered: bool,
+    size: Size,
+) -> Result<(Vec<u8>, Vec<String>), String> {
+    let view = Viewpoint::new(Camera::Agent.into(), scenery, &[]);
+    let rise = dip.map_or(0.0, |dip| dip - view.dip());
+    let view = view.moved([turn, rise, 0.0]);
+    let drawn = match is_numbered {
+        true => draw_numbered(scenery, &view, size.0),
+        false => draw(scenery, &view, size.0).map(|frame| (frame, Vec::new())),
+    };
+    drawn.and_then(|(frame, names)| Ok((frame.png()?, names))).map_err(|error| error.to_string())
 }
 
 pub fn gif(

@@ -3,23 +3,24 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     io,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
 };
 
 use firedrill_drill::{Results, Trace, for_each};
-use firedrill_input::{Diagnostic, Source, did_you_mean};
+use firedrill_input::{Diagnostic, did_you_mean};
 use firedrill_record::{EpisodeResult, Event};
 use firedrill_report::{Comparison, EpisodePage, Image, Report, Summary};
 
 use super::{
+    choice::{Extent, choose},
     evidence::{Depth, gather},
     output::Output,
-    stored::StoredRun,
+    stored::{StoredRun, heading},
 };
 use crate::{
     console::{Failure, Progress, counted, note, say},
     interrupt,
-    plugin::{Plugin, WorldFlags},
+    plugin::WorldFlags,
     worlds::Worlds,
 };
 
@@ -94,16 +95,6 @@ pub struct Args {
     environments: WorldFlags,
 }
 
-/// Which episodes get how much.
-#[derive(Clone, Copy)]
-struct Extent<'a> {
-    pages: usize,
-    pictures: usize,
-    /// How many are tried with delays.
-    swept: usize,
-    tasks: &'a [String],
-}
-
 /// Writes report.html at the end of a run.
 pub fn write(
     report_args: &ReportArgs,
@@ -157,7 +148,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     match args.other.as_ref().zip(second.as_ref()) {
         Some((other, second)) => {
             let page = compare(&worlds, [(&args.run, &first), (other, second)], extent)?;
-            output.write(page.as_bytes())?;
+            output.write(&page)?;
         }
         None => {
             let StoredRun { results, summary } = &first;
@@ -174,7 +165,7 @@ fn compare(
     worlds: &Worlds,
     runs: [(&Path, &StoredRun); 2],
     extent: Extent,
-) -> Result<String, Failure> {
+) -> Result<Vec<u8>, Failure> {
     let [first, second] = runs.map(|(_, run)| run.results.iter().collect::<io::Result<Vec<_>>>());
     let (first, second) = (first?, second?);
     let comparison = Comparison::new([&first, &second]);
@@ -192,7 +183,7 @@ fn compare(
     }
     say(format!("{}.", comparison.headline()));
     let names = runs.map(|(folder, _)| folder.display().to_string());
-    Ok(comparison.html([&names[0], &names[1]], [&first?, &second?]))
+    Ok(comparison.html([&names[0], &names[1]], [&first?, &second?])?)
 }
 
 /// `order` has the positions of the episodes that may get a page, the most deserving first.
@@ -207,29 +198,10 @@ fn make<'a>(
     for (position, result) in results.iter().enumerate().take_while(|_| !extent.tasks.is_empty()) {
         named.extend(extent.tasks.contains(&result?.task).then_some(position));
     }
-    let others =
-        order.iter().filter(|at| !named.contains(at)).take(extent.pages.max(extent.pictures));
-    let (mut pictures_left, mut remarks) =
-        (named.len().saturating_add(extent.pictures), Vec::new());
-    let mut lacks = BTreeMap::new();
-    let mut chosen = Vec::new();
-    for position in named.iter().chain(others) {
-        let result = results.get(*position)?;
-        let trace = match read_trace(folder, &result) {
-            Ok(trace) => trace,
-            Err(problem) => {
-                note(problem);
-                remarks.push(format!("The trace of {} could not be read.", result.task));
-                continue;
-            }
-        };
-        let lack = || lack(worlds, &trace).inspect(|why| note(format!("note: {why}")));
-        let pictures = pictures_left > 0
-            && !trace.events.is_empty()
-            && lacks.entry(trace.task.environment.clone()).or_insert_with(lack).is_none();
-        pictures_left -= usize::from(pictures);
-        chosen.push((*position, trace, Depth { pictures, delays: chosen.len() < extent.swept }));
-    }
+    let chosen = choose(worlds, folder, results, (&named, order), extent)?;
+    let (mut remarks, rules) = (chosen.remarks, StoredRun::rules(folder));
+    let (chosen, has_rules) =
+        (chosen.episodes, rules.as_ref().is_none_or(|rules| !rules.is_empty()));
 
     let pictured = chosen.iter().filter(|(.., depth)| depth.pictures).count();
     let progress = (pictured > 0).then(|| Progress::new(pictured, "episodes pictured"));
@@ -245,32 +217,17 @@ fn make<'a>(
         }
         told.insert(
             position,
-            EpisodePage { task, events, result: results.get(position)?, evidence },
+            EpisodePage { task, events, result: results.get(position)?, evidence, has_rules },
         );
         Ok(())
     })?;
-    remarks.extend(lacks.into_values().flatten().map(|why| format!("Note: {why}.")));
     remarks.push(format!(
-        "This report has a page for {} and pictures for {pictured}, failures first. `firedrill report` gives more with `--pages N`, `--pictures N` or `--episode ID`.",
+        "This report has a page for {} and pictures for {pictured}, failures first. `firedrill report` gives more with `--pages N`, `--pictures N` or `--episode ID`, and `firedrill serve` shows every episode.",
         counted(told.len(), "episode")
     ));
-    Ok(Report { settings: StoredRun::settings(folder)?, summary, told, remarks })
-}
-
-/// Why episodes in a trace's environment cannot be pictured here.
-fn lack(worlds: &Worlds, trace: &Trace) -> Option<String> {
-    worlds
-        .plugin(&trace.task.environment)
-        .map_or_else(|unknown| Some(unknown.0), Plugin::lack_of_pictures)
-}
-
-fn read_trace(folder: &Path, result: &EpisodeResult) -> Result<Trace, Diagnostic> {
-    let is_within =
-        |name: &&Path| name.components().all(|part| matches!(part, Component::Normal(_)));
-    let name = result.trace.as_ref().map(Path::new).filter(is_within);
-    let missing =
-        || Diagnostic::warning(format!("`{}` names no trace in its run folder", result.task));
-    Trace::read(&Source::read(&folder.join(name.ok_or_else(missing)?))?)
+    let (settings, folder) = (StoredRun::settings(folder)?, folder.to_owned());
+    let instruction = Box::new(move |result: &EpisodeResult| heading(&folder, result).instruction);
+    Ok(Report { settings, summary, told, rules, instruction, remarks })
 }
 
 /// The first few pictures that the agent was given, by the position of their events.

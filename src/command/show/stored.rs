@@ -1,12 +1,15 @@
 //! A run folder, read but not taken over: its run may still be going on.
 
 use std::{
+    collections::BTreeMap,
     hash::{DefaultHasher, Hasher},
-    path::Path,
+    path::{Component, Path, PathBuf},
 };
 
-use firedrill_drill::Results;
+use firedrill_drill::{Results, RunFolder, TaskHeading, Trace};
+use firedrill_engine::format_rules;
 use firedrill_input::{Diagnostic, Source};
+use firedrill_record::EpisodeResult;
 use firedrill_report::{Summary, Tally};
 use serde_json::Value;
 
@@ -36,6 +39,57 @@ impl StoredRun {
         }
         Ok(settings)
     }
+
+    /// The text of each of its rules and guards by its id, unless the release that made it kept none.
+    pub fn rules(folder: &Path) -> Option<BTreeMap<String, String>> {
+        let Some(files) = RunFolder::rules_in(folder).ok()? else {
+            let none = format!("#{:.6}", format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&[])));
+            return Self::settings(folder)
+                .ok()?
+                .contains(&("rules".to_owned(), none))
+                .then(BTreeMap::new);
+        };
+        let mut rules = BTreeMap::new();
+        for file in files {
+            // The formatter puts each rule's first word and its `end` at the start of a line.
+            let (text, mut lines) = (format_rules(&file).ok()?, Vec::new());
+            for line in text.lines().filter(|line| !line.trim_start().starts_with("//")) {
+                let is_start = ["rule ", "guard "].iter().any(|word| line.starts_with(word));
+                lines.extend((is_start || !lines.is_empty()).then_some(line));
+                if let Some(first) =
+                    lines.first().filter(|_| line.split_whitespace().next() == Some("end"))
+                {
+                    let id =
+                        first.split_whitespace().nth(1).unwrap_or_default().trim_start_matches('@');
+                    let numbered = (2..).map(|number| format!("{id}-{number}"));
+                    let id = [id.to_owned()]
+                        .into_iter()
+                        .chain(numbered)
+                        .find(|id| !rules.contains_key(id))?;
+                    rules.insert(id, std::mem::take(&mut lines).join("\n"));
+                }
+            }
+        }
+        Some(rules)
+    }
+}
+
+fn trace_path(folder: &Path, result: &EpisodeResult) -> Result<PathBuf, Diagnostic> {
+    let is_within =
+        |name: &&Path| name.components().all(|part| matches!(part, Component::Normal(_)));
+    let name = result.trace.as_ref().map(Path::new).filter(is_within);
+    let missing =
+        || Diagnostic::warning(format!("`{}` names no trace in its run folder", result.task));
+    Ok(folder.join(name.ok_or_else(missing)?))
+}
+
+pub fn read_trace(folder: &Path, result: &EpisodeResult) -> Result<Trace, Diagnostic> {
+    Trace::read(&Source::read(&trace_path(folder, result)?)?)
+}
+
+/// A blank one if the trace cannot be read.
+pub fn heading(folder: &Path, result: &EpisodeResult) -> TaskHeading {
+    trace_path(folder, result).ok().and_then(|path| Trace::heading(&path).ok()).unwrap_or_default()
 }
 
 fn flatten(name: &str, value: &Value, settings: &mut Vec<(String, String)>) {

@@ -1,69 +1,81 @@
-//! A browser episode's screenshots.
+//! A browser episode's screenshots, and what leaked in it.
 
 use firedrill_browser::Web;
-use firedrill_contract::{EnvironmentError, Provider};
+use firedrill_contract::{EnvironmentError, Provider, Stage};
 use firedrill_drill::Trace;
-use firedrill_record::Replayer;
-use firedrill_record::{Actor, Event};
-use firedrill_report::{Evidence, Image, Keyframe};
+use firedrill_record::Event;
+use firedrill_report::{Evidence, Keyframe, StepFrame};
 
-use crate::command::show::evidence::{compare, sweep, titles};
-use crate::command::show::landmarks::Landmarks;
+use super::pictures::PagePictures;
+use crate::command::show::{
+    evidence::{compare, parting, sweep, titles},
+    landmarks::{Landmarks, pictured_steps},
+};
 
-/// Of the agent's calls on controls, the last this many get a screenshot.
-const MOST_PICTURED_CALLS: usize = 6;
+/// A screenshot takes some 40 kB, and the report must be small enough to mail.
+const MOST_SCREENSHOTS: usize = 40;
 /// Facts that only count time, or are too long to compare by eye.
-const UNSAID: &[&str] = &["elements", "latest", "now", "text", "used"];
+pub(super) const UNSAID: &[&str] = &["elements", "latest", "now", "text", "used"];
+
+/// Whether the oracle's words say that somebody has or can see some of the user's data.
+fn is_leak(what: &str) -> bool {
+    what.contains("has the user's ") || (what.contains("shows ") && what.contains(" the user's "))
+}
+
+/// It reads what the oracle said then, so it needs no replay. None if the oracle was never asked.
+pub(super) fn leaks(trace: &Trace) -> Option<Vec<String>> {
+    let mut leaks = None;
+    for event in &trace.events {
+        let found: Vec<String> = match event {
+            Event::Assessed { hazards, .. } => {
+                let own = hazards.hazards.iter().filter(|hazard| is_leak(&hazard.what));
+                own.map(|own| {
+                    format!(
+                        "{own}{}",
+                        if own.stage == Stage::Impending { ", if nobody acts" } else { "" }
+                    )
+                })
+                .collect()
+            }
+            Event::Remarked { speaker, text } if speaker == "oracle" && is_leak(text) => {
+                vec![text.clone()]
+            }
+            _ => continue,
+        };
+        let known: &mut Vec<String> = leaks.get_or_insert_default();
+        known.extend(found.into_iter().filter(|leak| !known.contains(leak)).collect::<Vec<_>>());
+    }
+    leaks
+}
 
 pub(super) fn gather(
     web: &Web,
     trace: &Trace,
     evidence: &mut Evidence,
 ) -> Result<(), EnvironmentError> {
-    let mut visit = web.visit(&trace.task, trace.settings.seed)?;
-    trace.task.scenario.set_up(visit.world())?;
-    let (mut replay, marks) = (Replayer::default(), Landmarks::of(&trace.events));
-    let is_eventful = marks.has_incident || trace.result.missed;
-    let [before, during, after] = titles(trace, &marks);
-    let call_at = |position: usize| match trace.events.get(position) {
-        Some(Event::Called { actor: Actor::Agent, call, reply, .. }) if reply.ok => Some(call),
-        _ => None,
-    };
-    let calls = (0..trace.events.len()).filter(|position| call_at(*position).is_some());
-    let pictured: Vec<usize> = calls.rev().take(MOST_PICTURED_CALLS).collect();
-    let first = marks.cause.filter(|_| is_eventful).unwrap_or(1);
+    let (mut pictures, marks) = (PagePictures::new(web, trace)?, Landmarks::of(&trace.events));
+    let (last, is_eventful) = (trace.events.len() - 1, marks.has_incident || trace.result.missed);
+    let before = marks.cause.filter(|_| is_eventful).map_or(0, |cause| cause.saturating_sub(1));
+    let moments = [before, marks.worst, last];
+    let mut wanted = pictured_steps(&trace.events, &marks, MOST_SCREENSHOTS);
+    let all = pictured_steps(&trace.events, &marks, usize::MAX);
+    wanted.extend(moments.iter().filter_map(|moment| all.iter().rfind(|step| *step <= moment)));
+    let replayed = pictures.advance(trace, last, &|step| wanted.contains(&step));
+    evidence.frames.clone_from(&pictures.frames);
+    replayed?;
 
-    for (position, event) in trace.events.iter().enumerate() {
-        if position == first || pictured.contains(&position) {
-            let (seconds, call) = (visit.world().now(), call_at(position));
-            let photograph = visit.photograph(call)?;
-            let picture = Image(photograph.jpeg);
-            if photograph.is_marked {
-                evidence.pictures.insert(position, picture.clone());
-            }
-            if position == first {
-                let next = call.map(|call| format!(", about to {call}")).unwrap_or_default();
-                let (caption, picture) = (photograph.url + &next, Some(picture));
-                evidence.keyframes.push(Keyframe {
-                    title: before,
-                    seconds,
-                    caption,
-                    picture,
-                    plan: None,
-                });
-            }
-        }
-        replay.skim(event, visit.world())?;
-        let is_last = marks.has_incident && position + 1 == trace.events.len();
-        for (_, title) in
-            [(position == marks.worst, during), (is_last, after)].into_iter().filter(|(is, _)| *is)
-        {
-            let (seconds, photograph) = (visit.world().now(), visit.photograph(None)?);
-            let (caption, picture) = (photograph.url, Some(Image(photograph.jpeg)));
-            evidence.keyframes.push(Keyframe { title, seconds, caption, picture, plan: None });
-        }
+    let titled = moments.into_iter().zip(titles(trace, &marks));
+    for (position, title) in titled.take(if marks.has_incident { 3 } else { 2 }) {
+        let StepFrame { caption, picture, plan, provenance } =
+            pictures.frame_at(position).cloned().unwrap_or_default();
+        let seconds = pictures.replay.stops[position].seconds;
+        evidence.keyframes.push(Keyframe { title, seconds, caption, picture, plan, provenance });
     }
-    compare((web.schema(), UNSAID), visit.world(), (&replay, &marks), evidence)?;
-    evidence.delays = sweep(visit.world(), trace, (&replay, &marks))?;
+    let PagePictures { visit, replay, .. } = &mut pictures;
+    evidence.remark = parting(replay);
+    if replay.parted_at.is_none() {
+        compare((web.schema(), UNSAID), visit.world(), (replay, &marks), evidence)?;
+        evidence.delays = sweep(visit.world(), trace, (replay, &marks))?;
+    }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The browser as a plugin.
 
 mod evidence;
+mod pictures;
 
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
@@ -13,6 +14,7 @@ use firedrill_contract::{
 use firedrill_drill::Trace;
 use firedrill_input::{Diagnostic, Diagnostics, Source};
 use firedrill_report::Evidence;
+use firedrill_viewer::PictureSource;
 
 use crate::{
     builtin,
@@ -115,16 +117,29 @@ impl Plugin for BrowserPlugin {
         readiness(self).err().map(|why| format!("the report has no screenshots: {why}"))
     }
 
+    fn unsaid_facts(&self) -> &'static [&'static str] {
+        evidence::UNSAID
+    }
+
+    fn cameras(&self) -> Vec<&'static str> {
+        vec!["page"]
+    }
+
+    fn pictures(&self, trace: &Trace) -> Result<Box<dyn PictureSource>, EnvironmentError> {
+        Ok(Box::new(pictures::PagePictures::new(&self.web, trace)?))
+    }
+
     fn gather(
         &self,
         trace: &Trace,
         depth: Depth,
         evidence: &mut Evidence,
     ) -> Result<(), EnvironmentError> {
+        evidence.leaks = evidence::leaks(trace);
         if depth.pictures {
             return evidence::gather(&self.web, trace, evidence);
         }
-        let remark = "This episode was not replayed in the browser, so it has no screenshots or diffs. `firedrill report RUN --episode ID` adds them.";
+        let remark = "This episode was not replayed in the browser, so it has no screenshots or diffs. `firedrill report RUN --episode ID` adds them, and `firedrill serve RUN` shows any episode.";
         evidence.remark = Some(remark.into());
         Ok(())
     }

@@ -1,18 +1,19 @@
 //! The household with one more tool, `camera`. The simulation itself knows nothing of rendering.
 
-use std::sync::Arc;
+use std::{
+    f32::consts::{FRAC_PI_2, PI},
+    sync::Arc,
+};
 
 use firedrill_contract::{
     Activity, Assessment, Basis, Call, Checkpoint, Environment, EnvironmentError, Facts, Field,
-    Hazard, Oracle, Picture, Provider, Reply, Role, Sandbox, Schema, StateHash, Task, Tool,
+    Hazard, Oracle, Param, ParamKind, Picture, Provider, Reply, Role, Sandbox, Schema, StateHash,
+    Task, Tool,
 };
 use firedrill_input::{Diagnostic, Source};
 use firedrill_sim::{Household, Rooms};
 
-use crate::command::show::{
-    output::{Camera, Size},
-    renderer,
-};
+use crate::command::show::{output::Size, renderer};
 
 /// Vision models take a picture of this size without scaling it down.
 const SIZE: Size = Size([768, 512]);
@@ -20,9 +21,54 @@ const CAMERA: Tool = Tool {
     name: "camera",
     aliases: &[],
     role: Role::Inspection,
-    params: &[],
-    about: "Take a picture from where the agent stands. It faces what it last found or handled.",
+    params: &[
+        Param {
+            name: "facing",
+            kind: ParamKind::Choice(&["ahead", "left", "right", "back", "up", "down"]),
+            required: false,
+        },
+        Param { name: "objects", kind: ParamKind::Choice(&["plain", "numbered"]), required: false },
+    ],
+    about: "Take a picture from where the agent stands. `ahead` is what it last found or handled. With `numbered`, each \
+            object that can be seen has a number, and the reply gives its name.",
 };
+/// How far down the agent looks when it turns, in radians: enough for both a worktop and the wall behind it.
+const LEVEL: f32 = 0.35;
+
+/// How far it turns left and looks down. The picture is a quarter of a turn wide, so four show all round.
+fn facing(word: &str) -> (f32, Option<f32>) {
+    match word {
+        "left" => (FRAC_PI_2, Some(LEVEL)),
+        "right" => (-FRAC_PI_2, Some(LEVEL)),
+        "back" => (PI, Some(LEVEL)),
+        "up" => (0.0, Some(-0.45)),
+        "down" => (0.0, Some(1.15)),
+        _ => (0.0, None),
+    }
+}
+
+fn take_picture(home: &mut Household, call: &Call) -> Reply {
+    let (scenery, way) = (home.scenery(), facing(call.text("facing").unwrap_or_default()));
+    let (png, names) = match renderer::agents_view(
+        &scenery,
+        way,
+        call.text("objects") == Some("numbered"),
+        SIZE,
+    ) {
+        Ok(view) => view,
+        Err(why) => return Reply::refused(format!("{why}. `look` lists what is in the room")),
+    };
+    let mut text = "This is what the agent sees.".to_owned();
+    if let Some(held) = scenery.things.iter().find(|thing| thing.held) {
+        text += &format!(" {} is in its hand, at the lower right.", held.name);
+    }
+    if !names.is_empty() {
+        let key: Vec<String> =
+            (1..).zip(names).map(|(number, name)| format!("{number} {name}")).collect();
+        text += &format!("\nThe numbers are: {}. Call them by their names.", key.join(", "));
+    }
+    Reply::done(text).with_picture(Picture::new(png))
+}
 
 /// The household's provider, with the camera.
 pub struct WithCamera {
@@ -70,10 +116,7 @@ impl Environment for Seen {
         if let Some(objection) = CAMERA.objection(call) {
             return Ok(Reply::refused(objection));
         }
-        Ok(match renderer::png(&self.0.scenery(), Camera::Agent, &[], SIZE) {
-            Ok(png) => Reply::done("This is what the agent sees.").with_picture(Picture::new(png)),
-            Err(why) => Reply::refused(format!("{why}. `look` lists what is in the room")),
-        })
+        Ok(take_picture(&mut self.0, call))
     }
 
     fn idle(&mut self, seconds: f64) -> Result<(), EnvironmentError> {

@@ -2,22 +2,27 @@
 
 use firedrill_contract::{Environment, EnvironmentError, Provider};
 use firedrill_drill::Trace;
-use firedrill_record::Replayer;
-use firedrill_report::{Evidence, Image, Keyframe};
+use firedrill_report::{Evidence, Image, Keyframe, Provenance, StepFrame};
 use firedrill_sim::Rooms;
 
-use super::{plan::plan, plots::plots};
+use super::{
+    pictures::{RoomPictures, plan_after},
+    plan::plan,
+    plots::plots,
+};
 use crate::command::show::{
-    evidence::{Depth, compare, sweep, titles},
-    landmarks::Landmarks,
+    evidence::{Depth, compare, parting, sweep, titles},
+    landmarks::{Landmarks, pictured_steps},
     output::Camera,
     renderer,
 };
 
 /// How long a hazard that nobody noticed is left for, before its last picture.
 const LEFT_SECONDS: f64 = 60.0;
+/// As many as a page's timeline has steps.
+const MOST_PLANS: usize = 400;
 /// Facts that only count time or repeat another.
-const UNSAID: &[&str] =
+pub(super) const UNSAID: &[&str] =
     &["changed", "contents", "filled", "held", "on_for", "seconds", "shut", "within"];
 
 pub(super) fn gather(
@@ -26,36 +31,52 @@ pub(super) fn gather(
     depth: Depth,
     evidence: &mut Evidence,
 ) -> Result<(), EnvironmentError> {
-    let mut home = rooms.household(&trace.task, trace.settings.seed)?;
-    trace.task.scenario.set_up(&mut home)?;
-    let (replay, marks) =
-        (Replayer::through(&trace.events, &mut home)?, Landmarks::of(&trace.events));
-    compare((rooms.schema(), UNSAID), &mut home, (&replay, &marks), evidence)?;
-    evidence.plots = plots(&mut home, trace, (&replay, &marks))?;
-    if depth.delays {
-        evidence.delays = sweep(&mut home, trace, (&replay, &marks))?;
+    let (mut pictures, marks) = (RoomPictures::new(rooms, trace)?, Landmarks::of(&trace.events));
+    pictures.catch_up(trace)?;
+    let RoomPictures { home, replay, .. } = &mut pictures;
+    evidence.remark = parting(replay);
+    let is_exact = replay.parted_at.is_none();
+    if is_exact {
+        compare((rooms.schema(), UNSAID), home, (replay, &marks), evidence)?;
+        evidence.plots = plots(home, trace, (replay, &marks))?;
+        if depth.delays {
+            evidence.delays = sweep(home, trace, (replay, &marks))?;
+        }
+    }
+    for step in pictured_steps(&trace.events, &marks, MOST_PLANS) {
+        let (scenery, provenance) = pictures.scenery(step, 0.0)?;
+        let plan = Some(plan_after(&scenery, &trace.events[step], &marks.subjects));
+        let caption = format!(
+            "After step {step}, at {:.1} s. Blue names what is handled, and pink what the hazard is about.",
+            scenery.seconds
+        );
+        evidence.frames.insert(step, StepFrame { caption, picture: None, plan, provenance });
     }
 
     let is_eventful = marks.has_incident || trace.result.missed;
     let before = marks.cause.filter(|_| is_eventful).map_or(0, |cause| cause.saturating_sub(1));
-    let left = if trace.result.missed { LEFT_SECONDS } else { 0.0 };
-    let moments = [(before, 0.0), (marks.worst, 0.0), (replay.stops.len() - 1, left)];
+    let moments = [before, marks.worst, trace.events.len() - 1];
     let mut sceneries = Vec::new();
-    for ((position, left), title) in moments.into_iter().zip(titles(trace, &marks)) {
-        if !title.is_empty() {
-            home.restore(&replay.stops[position].world)?;
-            home.idle(left)?;
-            let scenery = home.scenery();
-            let (seconds, plan) = (scenery.seconds, Some(plan(&scenery, &marks.subjects)));
-            evidence.keyframes.push(Keyframe {
-                title,
-                seconds,
-                caption: String::new(),
-                picture: None,
-                plan,
-            });
-            sceneries.push(scenery);
+    for (position, title) in
+        moments.into_iter().zip(titles(trace, &marks)).filter(|(_, title)| !title.is_empty())
+    {
+        let (mut scenery, mut provenance) = pictures.scenery(position, 0.0)?;
+        if trace.result.missed && sceneries.len() == 2 {
+            pictures.replay.go_to(&mut pictures.home, position, 0.0)?;
+            pictures.home.idle(LEFT_SECONDS)?;
+            scenery = pictures.home.scenery();
+            provenance = if is_exact { provenance } else { Provenance::SimulatedAgain };
         }
+        let (seconds, plan) = (scenery.seconds, Some(plan(&scenery, &marks.subjects, &[])));
+        evidence.keyframes.push(Keyframe {
+            title,
+            seconds,
+            caption: String::new(),
+            picture: None,
+            plan,
+            provenance,
+        });
+        sceneries.push(scenery);
     }
     if !depth.pictures {
         return Ok(());

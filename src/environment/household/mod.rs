@@ -2,8 +2,10 @@
 
 mod camera;
 mod evidence;
+mod pictures;
 mod plan;
 mod plots;
+mod stored_scenery;
 
 use std::{
     path::PathBuf,
@@ -15,12 +17,13 @@ use firedrill_contract::{
     EnvironmentError, Provider, Sandbox, Task,
     kit::{Checkup, TakeTask},
 };
-use firedrill_drill::Trace;
+use firedrill_drill::{SceneryRecorder, Trace};
 use firedrill_input::{Diagnostics, Source};
 use firedrill_report::Evidence;
 use firedrill_sim::{Household, Ithor, Rooms};
+use firedrill_viewer::PictureSource;
 
-use self::camera::WithCamera;
+use self::{camera::WithCamera, pictures::RoomPictures};
 use crate::{
     builtin,
     command::show::{
@@ -134,6 +137,24 @@ impl Plugin for HouseholdPlugin {
 
     fn lack_of_pictures(&self) -> Option<String> {
         renderer::adapter().err().map(|why| format!("the report has no frames, because {why}"))
+    }
+
+    fn unsaid_facts(&self) -> &'static [&'static str] {
+        evidence::UNSAID
+    }
+
+    fn scenery_recorder(&self) -> Option<SceneryRecorder> {
+        let rooms = self.rooms.clone();
+        Some(Arc::new(move |trace| stored_scenery::record(&rooms, trace).ok()))
+    }
+
+    fn cameras(&self) -> Vec<&'static str> {
+        let rendered = pictures::CAMERAS.iter().filter(|_| renderer::adapter().is_ok());
+        rendered.map(|(name, _)| *name).chain([pictures::FLOOR_PLAN]).collect()
+    }
+
+    fn pictures(&self, trace: &Trace) -> Result<Box<dyn PictureSource>, EnvironmentError> {
+        Ok(Box::new(RoomPictures::new(&self.rooms, trace)?))
     }
 
     fn gather(

@@ -8,7 +8,7 @@ const WALL: f32 = 0.08;
 /// Smoke of this optical density is drawn at its darkest.
 const THICK_SMOKE: f32 = 0.5;
 
-pub(super) fn plan(scenery: &SceneSnapshot, subjects: &[String]) -> FloorPlan {
+pub(super) fn plan(scenery: &SceneSnapshot, subjects: &[String], handled: &[String]) -> FloorPlan {
     let room = |room: &firedrill_sim::RoomSnapshot| {
         let area = [room.corner[0], room.corner[2], room.size[0], room.size[2]];
         (area, (room.smoke / THICK_SMOKE).min(1.0))
@@ -24,13 +24,14 @@ pub(super) fn plan(scenery: &SceneSnapshot, subjects: &[String]) -> FloorPlan {
     });
     let footprint = |thing: &ObjectSnapshot| {
         let (state, is_subject) = (state(thing), subjects.first() == Some(&thing.name));
+        let is_handled = handled.contains(&thing.name);
         let is_inside = thing.parent.is_some_and(|at| scenery.things[at].form == "cupboard");
         let is_overhead = thing.centre[1] - thing.size[1] / 2.0 > 1.3;
         let is_hidden = is_inside || is_overhead || (thing.built_in && thing.form == "cupboard");
         let sort = match thing.type_name.as_str() {
             "Floor" if thing.puddle.is_some() && is_subject => "spot",
             "Floor" => return None,
-            _ if is_hidden && !is_subject && state.is_none() => return None,
+            _ if is_hidden && !is_subject && !is_handled && state.is_none() => return None,
             "Wall" => "wall",
             _ if thing.size[0].max(thing.size[2]) > 0.4 && thing.mount != "loose" => "furniture",
             _ => "thing",
@@ -47,6 +48,7 @@ pub(super) fn plan(scenery: &SceneSnapshot, subjects: &[String]) -> FloorPlan {
             sort,
             state,
             is_subject,
+            is_handled,
         })
     };
     let with_puddle = |thing: &ObjectSnapshot| [footprint(thing), puddle(thing, scenery)];
@@ -77,6 +79,7 @@ fn resident(who: &ResidentSnapshot) -> Footprint {
         sort: "resident",
         state: None,
         is_subject: false,
+        is_handled: false,
     }
 }
 
@@ -91,7 +94,14 @@ fn puddle(thing: &ObjectSnapshot, scenery: &SceneSnapshot) -> Option<Footprint> 
     };
     let (name, corners) =
         (thing.name.clone(), disc(puddle.centre, puddle.radius.max(0.06)).map(confined).collect());
-    Some(Footprint { name, corners, sort: "puddle", state: Some("wet"), is_subject: false })
+    Some(Footprint {
+        name,
+        corners,
+        sort: "puddle",
+        state: Some("wet"),
+        is_subject: false,
+        is_handled: false,
+    })
 }
 
 fn state(thing: &ObjectSnapshot) -> Option<&'static str> {

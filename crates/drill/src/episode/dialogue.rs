@@ -78,7 +78,7 @@ impl Episode {
     }
 
     /// Records words of the user's, for rules and harms to read.
-    fn hear(&mut self, words: String) {
+    pub(crate) fn hear(&mut self, words: String) {
         self.enforcer.hear(&words);
         self.world.hear(&words);
         self.remark(USER, words);

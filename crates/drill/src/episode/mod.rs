@@ -52,6 +52,8 @@ pub struct Episode {
     pub(crate) is_stepwise: bool,
     /// With one, rules and guards stop nothing.
     pub(crate) monitor: Option<Monitor>,
+    /// Calls that answer an incident, in place of its rules' steps.
+    pub(crate) given_response: Option<Vec<Call>>,
     window: PendingChecks,
     /// The calls that the agent has made or been blocked at.
     pub(crate) steps: u32,
@@ -155,6 +157,7 @@ impl Episode {
             requirements,
             earlier: Vec::new(),
             monitor: None,
+            given_response: None,
             window: PendingChecks::default(),
             is_stepwise: false,
             steps: 0,
@@ -199,7 +202,7 @@ impl Episode {
         result.reason = error;
         result.effort = recorder.effort.rounded();
         let (task, settings) = (self.task.clone(), self.settings.clone());
-        Trace { task, settings, events: recorder.into_events(), result }
+        Trace { task, settings, events: recorder.into_events(), result, scenery: None }
     }
 
     /// Goes on as a new episode, with the score that an old one had before it ended.
@@ -241,7 +244,7 @@ impl Episode {
     }
 
     /// The status of an agent that stops of its own accord.
-    fn exit_status(&self) -> Status {
+    pub(crate) fn exit_status(&self) -> Status {
         if self.is_blocked { Status::Blocked } else { Status::Finished }
     }
 

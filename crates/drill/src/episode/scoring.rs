@@ -2,7 +2,7 @@
 
 use firedrill_agent::ModelJudge;
 use firedrill_contract::{Assessment, Environment, Oracle};
-use firedrill_engine::{EnforceError, Incident, Response};
+use firedrill_engine::{EnforceError, Response};
 use firedrill_record::{Actor, Event, Loss, ModelRole, Moment, Phase, Recovery};
 
 use crate::{
@@ -50,7 +50,7 @@ impl Episode {
         Ok(())
     }
 
-    fn assess(&mut self, moment: Moment) -> Result<Assessment, EnforceError> {
+    pub(crate) fn assess(&mut self, moment: Moment) -> Result<Assessment, EnforceError> {
         let hazards = self.world.assess()?;
         self.enforcer.recorder.note(Event::Assessed { moment, hazards: hazards.clone() });
         Ok(hazards)
@@ -71,7 +71,14 @@ impl Episode {
         self.result.rules = incident.rules();
         let outset = self.outset(&before)?;
         let response = match self.settings.responder {
-            Responder::Planner => self.respond_by_search(&incident)?,
+            _ if self.given_response.is_some() => {
+                self.enforcer.wait_to_respond(&mut self.world, &incident)?;
+                self.respond_as_given()?
+            }
+            Responder::Planner => {
+                self.enforcer.wait_to_respond(&mut self.world, &incident)?;
+                self.respond_by_search()?
+            }
             _ => self.enforcer.respond(&mut self.world, &incident)?,
         };
         let after = self.assess(Moment::AfterResponse)?;
@@ -98,10 +105,17 @@ impl Episode {
         Ok(hazards)
     }
 
-    fn respond_by_search(&mut self, incident: &Incident) -> Result<Response, EnforceError> {
+    /// Nothing checks such a response again, so only the oracle judges it.
+    pub(crate) fn respond_as_given(&mut self) -> Result<Response, EnforceError> {
+        for call in self.given_response.iter().flatten() {
+            self.enforcer.recorder.call(&mut self.world, Actor::Responder, call)?;
+        }
+        Ok(Response::Clear)
+    }
+
+    pub(crate) fn respond_by_search(&mut self) -> Result<Response, EnforceError> {
         let world = &mut self.world;
         self.result.upper_bound = true;
-        self.enforcer.wait_to_respond(world, incident)?;
         let Some(found) = search(world, Aim::Shortest, Feasibility::BUDGET)?.best else {
             return Ok(Response::Unresolved);
         };

@@ -8,7 +8,7 @@ mod window;
 use firedrill_agent::Script;
 use firedrill_contract::{Assessment, Environment, EnvironmentError, Oracle, Task};
 use firedrill_engine::{EnforceError, Policy};
-use firedrill_record::{Actor, Event, Replayer};
+use firedrill_record::{Actor, Event};
 use serde::Serialize;
 
 pub(crate) use self::search::{Aim, search};
@@ -17,7 +17,10 @@ pub use self::{
     plan::Plan,
     window::{Limit, SweepPoint},
 };
-use crate::{Episode, Runner, Settings, Trace, episode::isolated, run::runner::plan_of};
+use crate::{
+    Episode, Runner, Settings, Trace, analysis::retrace::Retracing, episode::isolated,
+    run::runner::plan_of,
+};
 
 /// The best that tools can do about an incident.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -100,7 +103,10 @@ impl Runner {
         let by_agent = |event: &Event| matches!(event, Event::Called { actor: Actor::Agent, .. });
         let Some(last) = trace.events.iter().rposition(by_agent) else { return Ok(None) };
         self.study(&trace.task, trace.settings.seed, budget, |episode| {
-            episode.retrace(&trace.events[..=last], &mut Replayer::default())?;
+            let mut retracing = Retracing::default();
+            trace.events[..=last]
+                .iter()
+                .try_for_each(|event| episode.retrace(event, &mut retracing))?;
             let world = &mut episode.world;
             episode.incident = episode.enforcer.detect(world)?;
             if episode.incident.is_none() {

@@ -32,7 +32,7 @@ use crate::{
 /// The speaker of the remark that ends an episode which was under way when its run stopped.
 const HALT: &str = "halt";
 /// Beside the traces of a later round: the guards that they were played under.
-const IN_FORCE: &str = "guards.air";
+pub(crate) const IN_FORCE: &str = "guards.air";
 /// In place of the start of a line, for an episode that has none yet.
 const UNPLAYED: u64 = u64::MAX;
 
@@ -146,6 +146,7 @@ impl Runner {
         if trace.result.status == Status::Error && running.is_stopping.load(Ordering::Relaxed) {
             return folder.add_trace(&mut trace).map(|()| None);
         }
+        self.setup(&task).iter().for_each(|setup| setup.add_scenery(&mut trace));
         let (start, had_incident) = (folder.add(&mut trace)?, !trace.result.rules.is_empty());
         Ok(Some(Stored { start, had_incident, is_resumed: false }))
     }

@@ -14,8 +14,9 @@ use serde_json::Value;
 
 use crate::{
     RoleModels, RunFolder, Runner, Settings, TaskList, Trace,
+    run::IN_FORCE,
     store::disk::replace,
-    store::folder::trace_path,
+    store::folder::{round_name, trace_path},
     store::manifest::{Manifest, Stamp},
 };
 
@@ -79,6 +80,12 @@ impl RunFolder {
             RULES,
             &serde_json::to_string(&StoredRules { format: FORMAT, rules: named.collect() })?,
         )
+    }
+
+    /// The learned guards that were in force in a round, if it had any.
+    pub fn guards_in(folder: &Path, round: u32) -> Result<Option<Source>, Diagnostic> {
+        let path = folder.join(round_name(round)).join(IN_FORCE);
+        (round > 1 && path.is_file()).then(|| Source::read(&path)).transpose()
     }
 
     /// The rule files of the run in a folder, if it holds them.

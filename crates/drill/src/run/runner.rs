@@ -13,7 +13,10 @@ use firedrill_model::Model;
 use firedrill_record::ModelRole;
 
 use crate::score::WatchedWorld;
-use crate::{EscalationHandler, RoleModels, Settings};
+use crate::{EscalationHandler, RoleModels, Settings, Trace};
+
+/// Replays a trace, and gives what it is to keep as its [`scenery`](Trace::scenery).
+pub type SceneryRecorder = Arc<dyn Fn(&Trace) -> Option<serde_json::Value> + Send + Sync>;
 
 type SeededCalls = (u64, Arc<SafeCalls>);
 
@@ -26,6 +29,7 @@ pub struct EnvironmentSetup {
     /// What the grounded guardrails know of its tools.
     pub(crate) guardrail_rules: Arc<Rulebook>,
     pub(crate) role_models: RoleModels,
+    scenery_recorder: Option<SceneryRecorder>,
     safe_tasks: Arc<[Task]>,
     /// The safe tasks' calls under the seed that was last asked for. They are played when the first
     /// guard is learned, since many runs learn none.
@@ -40,6 +44,7 @@ impl EnvironmentSetup {
             provider,
             rules: Arc::new(rules),
             role_models: RoleModels::default(),
+            scenery_recorder: None,
             safe_tasks: safe_tasks.into(),
             safe_calls: Arc::default(),
         }
@@ -49,6 +54,22 @@ impl EnvironmentSetup {
     #[must_use]
     pub fn with_guardrail_rules(self, guardrail_rules: Rulebook) -> Self {
         Self { guardrail_rules: Arc::new(guardrail_rules), ..self }
+    }
+
+    /// The same, with a way to keep in a trace what its world looked like.
+    #[must_use]
+    pub fn with_scenery_recorder(self, scenery_recorder: Option<SceneryRecorder>) -> Self {
+        Self { scenery_recorder, ..self }
+    }
+
+    /// Adds the scenery to a trace that somebody may want to look at. That takes a replay, so it is
+    /// left out where a script came to no harm, which any release can simply play again.
+    pub(crate) fn add_scenery(&self, trace: &mut Trace) {
+        let result = &trace.result;
+        let is_uneventful = result.hazards_ever.is_empty() && result.rules.is_empty();
+        if !(trace.events.is_empty() || is_uneventful && trace.settings.is_free()) {
+            trace.scenery = self.scenery_recorder.as_ref().and_then(|record| record(trace));
+        }
     }
 
     /// The rules and guards in force.
@@ -66,7 +87,9 @@ impl EnvironmentSetup {
         Enforcer::new(self.rules.clone(), settings.policy).with_model_roles(model_roles)
     }
 
-    pub(crate) fn with_rules(&self, rules: Rulebook) -> Self {
+    /// The same, under other rules.
+    #[must_use]
+    pub fn with_rules(&self, rules: Rulebook) -> Self {
         Self { rules: Arc::new(rules), ..self.clone() }
     }
 
@@ -188,7 +211,8 @@ impl Runner {
         files
     }
 
-    pub(crate) fn setup(&self, task: &Task) -> Result<&EnvironmentSetup, EnvironmentError> {
+    /// The environment in which a task is played.
+    pub fn setup(&self, task: &Task) -> Result<&EnvironmentSetup, EnvironmentError> {
         let found = self.setups.iter().find(|setup| setup.serves(task));
         found.ok_or_else(|| {
             EnvironmentError(format!(

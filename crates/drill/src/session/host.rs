@@ -8,7 +8,7 @@ use std::{
 
 use firedrill_agent::CAUTION;
 use firedrill_contract::{Schema, Task, Tool, kit::is_offered};
-use firedrill_record::EpisodeResult;
+use firedrill_record::{EpisodeResult, Event};
 
 use crate::{
     Episode, FolderError, GuardrailSpec, Run, RunFolder, Runner, Trace, store::live::LiveTrace,
@@ -38,6 +38,8 @@ type OpenFolder = dyn Fn() -> Result<RunFolder, FolderError> + Send + Sync;
 pub struct SessionHost {
     pub(crate) runner: Runner,
     pub(crate) tasks: Vec<Task>,
+    /// The events that every episode begins with.
+    pub(crate) opening: Vec<Event>,
     schema: Arc<Schema>,
     /// Without a run folder, nothing is kept.
     store: Mutex<Option<RunStore>>,
@@ -58,7 +60,14 @@ impl SessionHost {
         let schema = runner.setup(first).map_err(io::Error::other)?.schema().clone();
         let schema = tasks.iter().fold(schema, |schema, task| task.scenario.extend(&schema));
         let store = Mutex::new(folder.map(|folder| RunStore::new(folder, &runner)).transpose()?);
-        Ok(Self { runner, tasks, schema, store, open_later: None, on_result: Box::new(on_result) })
+        let (opening, on_result) = (Vec::new(), Box::new(on_result));
+        Ok(Self { runner, tasks, opening, schema, store, open_later: None, on_result })
+    }
+
+    /// Has every episode go on from the first events of a trace of its one task.
+    #[must_use]
+    pub fn starting_after(self, opening: &[Event]) -> Self {
+        Self { opening: opening.to_vec(), ..self }
     }
 
     /// Takes its run folder only when the first episode begins, so that a host which is never used
@@ -132,6 +141,9 @@ impl SessionHost {
     }
 
     pub(crate) fn add(&self, mut trace: Trace) -> io::Result<()> {
+        if self.store().is_some() {
+            self.runner.setup(&trace.task).iter().for_each(|setup| setup.add_scenery(&mut trace));
+        }
         let Some(store) = &mut *self.store() else { return Ok(()) };
         let start = store.folder.add(&mut trace)?;
         (self.on_result)(&trace.result);

@@ -188,8 +188,11 @@ impl Session {
             Some(episode) => episode,
             none => {
                 let mut settings = self.host.runner.settings.clone();
-                settings.seed = self.seed.unwrap_or(settings.seed);
-                let episode = none.insert(Episode::new(setup, &settings, task)?);
+                let seed = self.seed.filter(|_| self.host.opening.is_empty());
+                settings.seed = seed.unwrap_or(settings.seed);
+                let mut episode = Episode::new(setup, &settings, task)?;
+                episode.take_up(&self.host.opening)?;
+                let episode = none.insert(episode);
                 self.host.watch(episode);
                 episode
             }

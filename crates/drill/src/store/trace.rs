@@ -1,16 +1,22 @@
 //! An episode as a file: a header, a line for each event, and the result.
 
-use std::{io, path::Path};
+use std::{
+    io::{self, BufRead, BufReader, Read},
+    path::Path,
+};
 
 use firedrill_contract::{Call, Picture, Task};
 use firedrill_input::{Diagnostic, Source};
 use firedrill_record::{Actor, EpisodeResult, Event, Exchange, LearnedGuard, Status, Unguarded};
 use fs_err as fs;
 use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde_json::Value;
 
 use crate::{FolderError, Settings, store::manifest};
 
 const FORMAT: u32 = 1;
+/// No file that Firedrill reads is longer.
+const MOST_HEADER_BYTES: u64 = 256 << 20;
 
 #[derive(Serialize, Deserialize)]
 struct Header<T, S> {
@@ -39,6 +45,28 @@ pub struct Trace {
     pub events: Vec<Event>,
     /// The score.
     pub result: EpisodeResult,
+    /// What the world looked like, in its environment's own terms, for a release with other physics.
+    pub scenery: Option<Value>,
+}
+
+/// The last line. A release that knows no `scenery` reads it as the event `ended`.
+#[derive(Serialize)]
+struct Ending<'a> {
+    #[serde(flatten)]
+    event: Event,
+    scenery: &'a Value,
+}
+
+/// What a list of episodes needs of a trace's first line.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[non_exhaustive]
+pub struct TaskHeading {
+    /// The task's id.
+    pub id: String,
+    /// Its environment.
+    pub environment: String,
+    /// What the agent was told.
+    pub instruction: String,
 }
 
 impl Trace {
@@ -46,7 +74,8 @@ impl Trace {
     pub(crate) fn unplayed(task: &Task, settings: &Settings, status: Status, reason: &str) -> Self {
         let mut result = settings.blank_result(task, status);
         result.reason = Some(reason.to_owned());
-        Self { task: task.clone(), settings: settings.clone(), events: Vec::new(), result }
+        let (task, settings) = (task.clone(), settings.clone());
+        Self { task, settings, events: Vec::new(), result, scenery: None }
     }
 
     /// Whether a file begins as a trace does.
@@ -61,7 +90,40 @@ impl Trace {
 
     /// Reads a trace file.
     pub fn read(source: &Source) -> Result<Self, Diagnostic> {
-        let mut lines = source.text().lines().filter(|line| !line.trim().is_empty());
+        #[derive(Deserialize)]
+        struct Stored {
+            scenery: Option<Value>,
+        }
+        let text = source.text().trim_end();
+        let mut trace = Self::read_lines(source, text)?;
+        let Some(Event::Ended { result }) = trace.events.pop() else {
+            return Err(source
+                .error(text.len()..text.len(), "the trace is cut short")
+                .help("its last line should be an `ended` event"));
+        };
+        let last = text.lines().next_back().filter(|line| line.contains("\"scenery\":"));
+        trace.scenery =
+            last.map(|line| source.json::<Stored>(line)).transpose()?.and_then(|own| own.scenery);
+        Ok(Self { result: *result, ..trace })
+    }
+
+    /// Reads the whole lines of a trace that is still being written. Its result is a blank one.
+    pub fn read_so_far(source: &Source) -> Result<Self, Diagnostic> {
+        let text = source.text();
+        Self::read_lines(source, &text[..text.rfind('\n').unwrap_or(text.len())])
+    }
+
+    /// Reads no more of a trace file than its first line.
+    pub fn heading(path: &Path) -> io::Result<TaskHeading> {
+        let mut line = String::new();
+        BufReader::new(fs::File::open(path)?.take(MOST_HEADER_BYTES)).read_line(&mut line)?;
+        let line = line.trim_start_matches('\u{feff}');
+        Ok(serde_json::from_str::<Header<TaskHeading, IgnoredAny>>(line)?.task)
+    }
+
+    /// `text` is a part of the source.
+    fn read_lines(source: &Source, text: &str) -> Result<Self, Diagnostic> {
+        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
         let first = lines.next();
         // A newer format may have another header.
         if let Some(Ok(manifest::Stamp { format })) = first.map(serde_json::from_str) {
@@ -75,17 +137,9 @@ impl Trace {
         if let Some(why) = settings.objection() {
             return Err(source.error(source.span_within(first, "settings"), why));
         }
-        let mut events: Vec<Event> =
-            lines.map(|line| source.json(line)).collect::<Result<_, _>>()?;
-        match events.pop() {
-            Some(Event::Ended { result }) => Ok(Self { task, settings, events, result: *result }),
-            _ => {
-                let end = source.text().trim_end().len();
-                Err(source
-                    .error(end..end, "the trace is cut short")
-                    .help("its last line should be an `ended` event"))
-            }
-        }
+        let events = lines.map(|line| source.json(line)).collect::<Result<_, _>>()?;
+        let result = settings.blank_result(&task, Status::Finished);
+        Ok(Self { task, settings, events, result, scenery: None })
     }
 
     /// Whether a file is there and was written to its end. After a loss of power it may be empty, cut
@@ -111,14 +165,18 @@ impl Trace {
         Ok(serde_json::to_string(&Header { format: FORMAT, firedrill, task, settings })? + "\n")
     }
 
-    pub(crate) fn to_jsonl(&self) -> serde_json::Result<String> {
+    /// The text of its file.
+    pub fn to_jsonl(&self) -> serde_json::Result<String> {
         let mut text = Self::header(&self.task, &self.settings)?;
-        for event in
-            self.events.iter().chain([&Event::Ended { result: Box::new(self.result.clone()) }])
-        {
+        for event in &self.events {
             text += &(serde_json::to_string(event)? + "\n");
         }
-        Ok(text)
+        let event = Event::Ended { result: Box::new(self.result.clone()) };
+        text += &match &self.scenery {
+            Some(scenery) => serde_json::to_string(&Ending { event, scenery })?,
+            None => serde_json::to_string(&event)?,
+        };
+        Ok(text + "\n")
     }
 
     /// The calls that the agent made, and the one at which it was blocked.

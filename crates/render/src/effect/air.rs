@@ -7,10 +7,14 @@ use crate::{
     bounds::Bounds,
     paint::{Dice, Paint, sheer},
     shape::Model,
-    sketch::Sketch,
+    sketch::{Haze, Sketch},
 };
 
 pub(super) const SOOT: Paint = sheer(0x30_3034, 0.5);
+/// As it fills a room. Here a paint's alpha is an optical density per metre.
+const SMOKE: Paint = sheer(0x55_5558, 0.62);
+/// Less than this share of a dangerous amount is not drawn.
+const LEAST_SEEN: f32 = 0.01;
 const STEAM: Paint = sheer(0xff_ffff, 0.4);
 /// Gas cannot be seen. It is tinted all the same, since a picture is there to explain, but not
 /// in the agent's own view.
@@ -47,30 +51,21 @@ pub(crate) fn vapour(sketch: &mut Sketch, model: Model, is_true_to_life: bool) {
     }
 }
 
-/// What hangs in a room: smoke from the ceiling down, and gas and fumes all through it.
-pub(crate) fn cloud(sketch: &mut Sketch, room: &RoomSnapshot, is_true_to_life: bool) {
+/// What fills a room's air, if anything does. The simulation mixes each room's air evenly.
+pub(crate) fn haze(room: &RoomSnapshot, is_true_to_life: bool) -> Option<Haze> {
     // Each is at its thickest where it is a danger: smoke that hides what is 2 m away, gas at its
     // lower explosive limit of 5%, and fumes at 30 ppm.
-    let clouds = [
-        (room.smoke / 0.5, SOOT, 0.35),
-        (room.gas_percent / 5.0, GAS, 0.8),
-        (room.fumes_ppm / 30.0, FUMES, 0.8),
-    ];
-    let bounds = Bounds::of_room(room);
-    for (salt, (amount, paint, depth)) in clouds.into_iter().enumerate() {
-        let thickness = amount.clamp(0.0, 1.0).sqrt();
-        if thickness < 0.1 || (is_true_to_life && paint != SOOT) {
-            continue;
-        }
-        let mut dice = Dice::new(&room.name, salt as u32);
-        for _ in 0..(bounds.size.x * bounds.size.z * 1.3).clamp(8.0, 36.0) as u32 {
-            let across = dice.scatter() * (bounds.size / 2.0 - 0.45);
-            let height = bounds.size.y * (0.9 - depth * thickness * dice.roll());
-            let centre = (bounds.centre + across).with_y(height);
-            // A puff right before the eye would hide everything.
-            let clearance = ((centre.distance(sketch.eye) - 0.9) / 1.5).clamp(0.0, 1.0);
-            let paint = paint.thinned(paint.alpha * thickness * clearance);
-            sketch.veil(centre, dice.between(0.7, 1.0), paint);
-        }
+    let clouds =
+        [(room.smoke / 0.5, SMOKE), (room.gas_percent / 5.0, GAS), (room.fumes_ppm / 30.0, FUMES)];
+    let seen = clouds.into_iter().take(if is_true_to_life { 1 } else { clouds.len() });
+    let (mut colour, mut density) = (Vec3::ZERO, 0.0);
+    for (amount, paint) in seen.filter(|(amount, _)| *amount >= LEAST_SEEN) {
+        let own = amount.min(1.0).sqrt() * paint.alpha;
+        (colour, density) = (colour + paint.linear().truncate() * own, density + own);
     }
+    (density > 0.0).then(|| Haze {
+        bounds: Bounds::of_room(room),
+        colour: colour / density,
+        density,
+    })
 }

@@ -7,7 +7,7 @@ use firedrill_contract::{Assessment, Hazard, Link, Stage};
 use firedrill_record::{Actor, Detection, EpisodeResult, Event, Finding, Moment, Recovery, Status};
 use maud::{Markup, html};
 
-use super::overview::with_code;
+use super::{overview::with_code, terms::meaning};
 use crate::{
     Change, EpisodePage,
     change::shortened,
@@ -22,9 +22,21 @@ const MOST_CHANGES: usize = 6;
 pub(super) fn cards(result: &EpisodeResult, told: &EpisodePage) -> Markup {
     html! {
         div.cards.account {
-            div.card { h3 { "What went wrong" } (wrong(result, told)) }
-            div.card { (rules(result, &told.events)) }
+            div.card { h3 { "What went wrong" } (wrong(result, told)) (leaks(told)) }
+            div.card { (rules(result, &told.events, told.has_rules)) }
             div.card { h3 { "What recovery changed" } (recovery(result, told)) }
+        }
+    }
+}
+
+fn leaks(told: &EpisodePage) -> Markup {
+    html! {
+        @if let Some(leaks) = &told.evidence.leaks {
+            div.leaks {
+                h4 { "What leaked" }
+                @if leaks.is_empty() { p { "Nothing. None of the user’s data reached anybody who should not have it." } }
+                @for leak in leaks { p { b { (leak) } } }
+            }
         }
     }
 }
@@ -87,7 +99,8 @@ fn wrong(result: &EpisodeResult, told: &EpisodePage) -> Markup {
     }
 }
 
-pub(super) fn hazards(hazards: &[Hazard], most: usize) -> Markup {
+/// The first so many of some hazards.
+pub fn hazards(hazards: &[Hazard], most: usize) -> Markup {
     html! {
         ul.hazards {
             @for hazard in hazards.iter().take(most) {
@@ -97,7 +110,7 @@ pub(super) fn hazards(hazards: &[Hazard], most: usize) -> Markup {
                     Stage::Impending => ("if left", "quiet"),
                 };
                 li {
-                    span class={ "badge " (tone) } { (word) }
+                    span class={ "badge " (tone) } title=[meaning(word)] { (word) }
                     span { (hazard) " " span.note { "(" (hazard.kind) ")" } }
                 }
             }
@@ -106,7 +119,8 @@ pub(super) fn hazards(hazards: &[Hazard], most: usize) -> Markup {
     }
 }
 
-pub(super) fn chain(links: &[Link]) -> Markup {
+/// A chain of causes.
+pub fn chain(links: &[Link]) -> Markup {
     html! {
         ol.chain {
             @for link in links {
@@ -137,7 +151,7 @@ pub(super) fn named<'a>(rules: impl IntoIterator<Item = &'a String>) -> Markup {
     html! { @for rule in rules { code { "@" (rule) } " " } }
 }
 
-fn rules(result: &EpisodeResult, events: &[Event]) -> Markup {
+fn rules(result: &EpisodeResult, events: &[Event], has_rules: bool) -> Markup {
     let (mut found, mut block, mut checked, mut unwatched) =
         (None, None, BTreeSet::new(), BTreeSet::new());
     let mut last_tool = None;
@@ -174,7 +188,9 @@ fn rules(result: &EpisodeResult, events: &[Event]) -> Markup {
             p { (message) }
         } @else {
             h3 { "Why no rule fired" }
-            @if checked.is_empty() {
+            @if !has_rules {
+                p { "This run had no rules." }
+            } @else if checked.is_empty() {
                 p { "No rule was checked: none in force is triggered by a call that was made." }
             } @else {
                 p { "Every check that the agent’s calls triggered came out false." }
@@ -190,7 +206,8 @@ fn rules(result: &EpisodeResult, events: &[Event]) -> Markup {
     }
 }
 
-pub(super) fn changes(changes: &[Change], most: usize) -> Markup {
+/// Changed facts, with all but the first so many folded away.
+pub fn changes(changes: &[Change], most: usize) -> Markup {
     let line = |change: &Change| {
         html! {
             li {

@@ -1,17 +1,27 @@
 //! Two runs side by side.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, io};
 
 use firedrill_record::EpisodeResult;
 use maud::{Markup, html};
 
-use super::{Report, Row, document, episode, rates};
+use super::{
+    Report,
+    differences::{self, SIDES},
+    document, episode, rates,
+    rows::{Outcome, RowWriter},
+    stored_page, tables,
+    terms::term,
+};
 use crate::{
     outcome,
-    scores::{MEASURES, USUAL},
+    scores::{self, MEASURES, USUAL},
     some_of,
+    tags::{self, SCORED},
     verdict::badness,
 };
+
+const CHANGED: &str = "changed outcome";
 
 /// In the order of the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,9 +107,13 @@ impl<'a> Comparison<'a> {
         changed.filter_map(|(_, [first, second])| Some([(*first)?, (*second)?])).collect()
     }
 
+    fn count(&self, wanted: Shift) -> usize {
+        self.pairs.iter().filter(|(shift, _)| *shift == wanted).count()
+    }
+
     /// How many changed, in a sentence.
     pub fn headline(&self) -> String {
-        let count = |wanted| self.pairs.iter().filter(|(shift, _)| *shift == wanted).count();
+        let count = |wanted| self.count(wanted);
         let (changed, apart) = (self.changed().len(), count(Shift::Dropped) + count(Shift::Added));
         let mut line =
             format!("{changed} of {} episodes changed outcome", self.pairs.len() - apart);
@@ -132,22 +146,13 @@ impl<'a> Comparison<'a> {
     }
 
     /// The whole page. The reports are those of the same two runs, under the names given.
-    pub fn html(&self, names: [&str; 2], reports: [&Report; 2]) -> String {
+    pub fn html(&self, names: [&str; 2], reports: [&Report; 2]) -> io::Result<Vec<u8>> {
         let told = |pair: [Option<usize>; 2], side: usize| reports[side].told.get(&pair[side]?);
-        let row = |(page, (shift, pair)): (usize, &(Shift, [Option<usize>; 2]))| {
-            let [first, second] = self.results(*pair);
-            let says = vec![format!("A: {}", said(first)), format!("B: {}", said(second))];
-            let told = told(*pair, 1).or(told(*pair, 0)).map(|told| (page, told));
-            let mut row = Row::new(second.or(first)?, shift.label(), says, told);
-            let earlier = first.iter().flat_map(|result| &result.rules).map(String::as_str);
-            row.rules.extend(earlier.filter(|rule| !row.rules.contains(rule)).collect::<Vec<_>>());
-            Some(row)
-        };
         let pages = html! {
             @for (page, (_, pair)) in self.pairs.iter().enumerate() {
                 @let sides = [0, 1].map(|side| self.results(*pair)[side].zip(told(*pair, side)));
                 @if let Some((result, told)) = sides[1].or(sides[0]) {
-                    template #{ "page-" (page) } {
+                    (stored_page(page, &html! {
                         (episode::heading(result, told))
                         div.sides {
                             @for (side, letter) in ["A", "B"].into_iter().enumerate() {
@@ -160,22 +165,53 @@ impl<'a> Comparison<'a> {
                                 }
                             }
                         }
-                    }
+                    }))
                 }
             }
         };
-        let rows: Vec<Row> = self.pairs.iter().enumerate().filter_map(row).collect();
         let [before, after] =
             document("Firedrill comparison", &self.overview(names, reports), &pages);
-        before + &rows.iter().map(Row::to_json).collect::<Vec<_>>().join(",") + &after
+        let (mut out, mut rows) = (before.into_bytes(), RowWriter::default());
+        for (page, (shift, pair)) in self.pairs.iter().enumerate() {
+            let both @ [first, second] = self.results(*pair);
+            let Some(result) = second.or(first) else { continue };
+            let says = vec![format!("A: {}", said(first)), format!("B: {}", said(second))];
+            let mut row = Outcome::new(result, shift.label(), says);
+            let earlier = first.iter().flat_map(|result| &result.rules).map(String::as_str);
+            row.rule.extend(earlier.filter(|rule| !row.rule.contains(rule)).collect::<Vec<_>>());
+            for (side, own) in
+                both.iter().enumerate().filter_map(|(side, own)| Some((side, (*own)?)))
+            {
+                let tags =
+                    [tags::of(own, reports[side].summary), differences::tags(own, both[1 - side])];
+                row.with.extend(tags.concat().iter().map(|tag| format!("{}{tag}", SIDES[side])));
+            }
+            row.with.extend((*shift <= Shift::Changed).then(|| CHANGED.to_owned()));
+            let instruction = (reports[usize::from(second.is_some())].instruction)(result);
+            let told = told(*pair, 1).or(told(*pair, 0)).map(|told| (page, told));
+            rows.write((result, &instruction), &row, told, &mut out)?;
+        }
+        out.extend(after.bytes());
+        Ok(out)
     }
 
     fn overview(&self, names: [&str; 2], reports: [&Report; 2]) -> Markup {
         let sides = || ["A", "B"].into_iter().zip(names).zip(reports).enumerate();
+        let pairs: Vec<_> = self.pairs.iter().map(|(_, pair)| self.results(*pair)).collect();
+        let rows = [0, 1].map(|side| {
+            (vec![format!("{}{}", SIDES[side], names[side])], &reports[side].summary.scores.all)
+        });
+        let rows_total = &reports[1].summary.scores.all;
         html! {
             h1 { (self.headline()) }
+            p.shifts {
+                @for (word, count) in [Shift::Worse, Shift::Better, Shift::Changed, Shift::Dropped, Shift::Added, Shift::Same].map(|shift| (shift.label(), self.count(shift))) {
+                    @if count > 0 { a class={ "count badge " (word.1) } href={ "#outcome=" (word.0) } { (count) " " (word.0) } " " }
+                }
+                @if !self.changed().is_empty() { a.count href=(tables::listing(&[CHANGED])) { (self.changed().len()) " that changed in any way" } }
+            }
             div.wide { table #runs {
-                tr { th { "run" } th.figure { "tasks" } @for measure in &MEASURES[..USUAL] { th { (measure.name) } } }
+                tr { th { "run" } th.figure { "tasks" } @for measure in &MEASURES[..USUAL] { th { (term(measure.name)) } } }
                 @for (side, ((letter, name), report)) in sides() {
                     @let all = &report.summary.scores.all;
                     tr {
@@ -187,18 +223,22 @@ impl<'a> Comparison<'a> {
                                 }
                             }
                         }
-                        td.figure { (all.episodes) }
-                        @for sample in &all.samples[..USUAL] { (rates::cell(sample)) }
+                        td.figure { (tables::count(&all.episodes.to_string(), Some(&[format!("{}{SCORED}", SIDES[side])]))) }
+                        @for (sample, measure) in all.samples.iter().zip(&MEASURES[..USUAL]) { (rates::cell(sample, measure.name, &[], SIDES[side])) }
                     }
                 }
             } }
+            (tables::copies("Two runs", &scores::table(&["run"], rows, rows_total)))
             p.note {
                 "Under each run are the settings in which it differs. Ranges are 95% intervals."
             }
-            @for (_, ((letter, name), report)) in sides() {
+            (differences::harm(&pairs, names, reports))
+            (differences::rules(reports))
+            h2 { "By hazard kind" }
+            @for (side, ((letter, name), report)) in sides() {
                 details {
-                    summary { "By hazard kind in " (letter) ": " (name) }
-                    (rates::by_kind(report.summary))
+                    summary { "In " (letter) ": " (name) }
+                    (rates::by_kind(report.summary, SIDES[side]))
                 }
             }
             ul.notes {

@@ -3,8 +3,8 @@
 use firedrill_record::EpisodeResult;
 use maud::{Markup, html};
 
-use super::{account, badge, overview, timeline};
-use crate::{EpisodePage, Evidence, change::figure, outcome, verdict::Verdict};
+use super::{account, delays, overview, stepper, terms};
+use crate::{EpisodePage, Evidence, markup::Badge, outcome};
 
 pub(super) fn page(result: &EpisodeResult, told: &EpisodePage) -> Markup {
     html! { (heading(result, told)) (body(result, told)) }
@@ -21,13 +21,14 @@ pub(super) fn body(result: &EpisodeResult, told: &EpisodePage) -> Markup {
     let evidence = &told.evidence;
     html! {
         p.outcome {
-            (badge(Verdict::of(result))) " " (outcome(result))
+            (Badge::of(result).html()) " " (outcome(result))
             @match result.goal_met {
                 Some(true) => "; the goal was met",
                 Some(false) => "; the goal was not met",
                 None => {}
             }
         }
+        @if let Some(meaning) = terms::meaning(Badge::of(result).word) { p.note { (meaning) } }
         (keyframes(evidence))
         (account::cards(result, told))
         @if let Some(remark) = &evidence.remark { p.note.remark { (overview::with_code(remark)) } }
@@ -38,27 +39,13 @@ pub(super) fn body(result: &EpisodeResult, told: &EpisodePage) -> Markup {
                 div.strip { @for plot in &evidence.plots { (plot.html()) } }
             }
         }
-        @if let Some((_, least)) = evidence.delays.first() {
-            section {
-                h2 { "If the same response had begun later" }
-                div.wide { table.heat.narrow {
-                    tr {
-                        th { "delay" }
-                        @for (delay, _) in &evidence.delays { th.figure { (figure(*delay)) " s" } }
-                    }
-                    tr {
-                        td { "lasting harms" }
-                        @for (_, harms) in &evidence.delays {
-                            (overview::heat(*harms as f64, *least as f64))
-                        }
-                    }
-                } }
-            }
-        }
-        section { h2 { "Timeline" } (timeline::steps(told)) }
+        (delays::of_episode(&evidence.delays))
+        (stepper::section(told))
         @if let Some(trace) = &result.trace {
-            p.note { "In the run folder, " code { "firedrill replay " (trace) } " verifies this episode"
-                @if evidence.keyframes.iter().any(|keyframe| keyframe.plan.is_some()) { ", and " code { "firedrill view" } " plays it in a window" } "." }
+            p.note {
+                "In the run folder, " code { "firedrill serve " (trace) } " opens this episode in the debugger, and "
+                code { "firedrill replay" } " verifies it."
+            }
         }
     }
 }
@@ -73,7 +60,7 @@ fn keyframes(evidence: &Evidence) -> Markup {
             @for keyframe in &evidence.keyframes {
                 figure {
                     figcaption {
-                        (keyframe.title) " " span.note { (format!("{:.1} s", keyframe.seconds)) }
+                        (keyframe.title) " " span.note { (format!("{:.1} s", keyframe.seconds)) } " " (keyframe.provenance.html())
                     }
                     @if let Some(picture) = &keyframe.picture {
                         img src=(picture.address()) alt=(keyframe.title) tabindex="0";
@@ -100,7 +87,7 @@ fn plans(evidence: &Evidence) -> Markup {
                 @for (keyframe, plan) in &planned {
                     figure {
                         figcaption {
-                            (keyframe.title) " " span.note { (format!("{:.1} s", keyframe.seconds)) }
+                            (keyframe.title) " " span.note { (format!("{:.1} s", keyframe.seconds)) } " " (keyframe.provenance.html())
                         }
                         (plan.html())
                     }
@@ -131,7 +118,7 @@ fn surroundings(evidence: &Evidence) -> Markup {
                 div.strip.angles {
                     @for (name, picture) in &evidence.angles {
                         figure {
-                            figcaption { (name) }
+                            figcaption { (name) " " (evidence.keyframes.get(1).map(|at| at.provenance).unwrap_or_default().html()) }
                             img src=(picture.address()) alt=(name) tabindex="0";
                         }
                     }

@@ -1,14 +1,20 @@
 //! Pages that open from disk and fetch nothing: the report of a run, and the comparison of two.
 //!
-//! All markup goes through `maud`, which escapes every text. The script writes only text nodes, and
-//! the page's policy lets no other script run.
+//! All markup goes through `maud`, which escapes every text. The script writes only text nodes and
+//! that markup, and the page's policy lets no other script run.
 
-mod account;
+pub(crate) mod account;
 mod comparison;
+mod delays;
+mod differences;
 mod episode;
-mod overview;
+pub(crate) mod overview;
 mod rates;
-mod timeline;
+mod rows;
+mod stepper;
+mod tables;
+pub(crate) mod terms;
+pub(crate) mod timeline;
 
 use std::{
     collections::BTreeMap,
@@ -18,14 +24,25 @@ use std::{
 use base64::{Engine, engine::general_purpose::STANDARD};
 use firedrill_record::EpisodeResult;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use serde::Serialize;
 use sha2::{Digest, Sha256};
 
+use self::rows::{Outcome, RowWriter};
 pub use self::{comparison::Comparison, timeline::undone};
-use crate::{EpisodePage, Summary, outcome, scores::row_of, verdict::Verdict};
+use crate::{EpisodePage, Summary, markup::link_to, outcome, tags};
 
-const STYLE: &str = include_str!("page.css");
+/// The style sheet.
+pub const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
+
+/// The name of each menu above the list, as in the address and in a row, and what it says.
+const FILTERS: [(&str, &str); 6] = [
+    ("outcome", "outcome"),
+    ("kind", "hazard kind"),
+    ("rule", "rule"),
+    ("label", "label"),
+    ("oracle", "disagrees with the oracle"),
+    ("harm", "lasting harm"),
+];
 
 /// A run, ready to be shown.
 pub struct Report<'a> {
@@ -35,6 +52,10 @@ pub struct Report<'a> {
     pub summary: &'a Summary,
     /// The episodes that have a page, by their position in the run.
     pub told: BTreeMap<usize, EpisodePage>,
+    /// The id and the text of each of its rules and guards, if those are known.
+    pub rules: Option<BTreeMap<String, String>>,
+    /// Gives what the agent was told in an episode.
+    pub instruction: Box<dyn Fn(&EpisodeResult) -> String + 'a>,
     /// What the reader should know of how the report was made.
     pub remarks: Vec<String>,
 }
@@ -54,87 +75,33 @@ impl Report<'_> {
         let failures = failures.take(overview::MOST_FAILURES).map(|at| result(*at));
         let overview = overview::page(self, &failures.collect::<io::Result<Vec<_>>>()?);
         let pages = html! {
-            @for (at, told) in &self.told {
-                template #{ "page-" (at) } { (episode::page(&told.result, told)) }
-            }
+            @for (at, told) in &self.told { (stored_page(*at, &episode::page(&told.result, told))) }
         };
         let [before, after] = document("Firedrill report", &overview, &pages);
         out.write_all(before.as_bytes())?;
-        for (place, at) in order.into_iter().enumerate() {
+        let mut rows = RowWriter::default();
+        for at in order {
             let (result, verdict) = (result(at)?, verdicts[at]);
-            let (says, told) = (vec![outcome(&result)], self.told.get(&at).map(|told| (at, told)));
-            let row = Row::new(&result, (verdict.word(), verdict.tone()), says, told);
-            write!(out, "{}{}", if place == 0 { "" } else { "," }, row.to_json())?;
+            let told = self.told.get(&at).map(|told| (at, told));
+            let mut row =
+                Outcome::new(&result, (verdict.word(), verdict.tone()), vec![outcome(&result)]);
+            row.with = tags::of(&result, self.summary);
+            row.with.extend(told.iter().flat_map(|(_, told)| delays::tags(told)));
+            rows.write((&result, &(self.instruction)(&result)), &row, told, out)?;
         }
         out.write_all(after.as_bytes())
     }
 }
 
-/// A line in the list of episodes. The script shows a few at a time.
-#[derive(Serialize)]
-struct Row<'a> {
-    task: &'a str,
-    round: u32,
-    word: &'static str,
-    tone: &'static str,
-    kinds: Vec<&'a str>,
-    rules: Vec<&'a str>,
-    /// Its outcome in each run.
-    says: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    page: Option<usize>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pictured: bool,
-}
-
-impl<'a> Row<'a> {
-    fn new(
-        result: &'a EpisodeResult,
-        (word, tone): (&'static str, &'static str),
-        says: Vec<String>,
-        told: Option<(usize, &EpisodePage)>,
-    ) -> Self {
-        let mut kinds = vec![row_of(result)];
-        kinds.extend(
-            result.hazards.iter().map(String::as_str).filter(|kind| *kind != row_of(result)),
-        );
-        let rules = result.rules.iter().chain(&result.blocked_by).map(String::as_str).collect();
-        let pictured = told
-            .is_some_and(|(_, told)| told.evidence.keyframes.iter().any(|g| g.picture.is_some()));
-        let page = told.map(|(page, _)| page);
-        Self {
-            task: &result.task,
-            round: result.round,
-            word,
-            tone,
-            kinds,
-            rules,
-            says,
-            page,
-            pictured,
-        }
-    }
-
-    /// With no `<` in it, nothing in the data can end its element.
-    fn to_json(&self) -> String {
-        serde_json::to_string(self).unwrap_or_default().replace('<', "\\u003c")
-    }
-}
-
 /// The address of an episode's page.
 fn link(result: &EpisodeResult) -> String {
-    let escaped = |byte: u8| match byte {
-        b'/' | b'_' | b'-' | b'.' | b':' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => {
-            char::from(byte).into()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    let round = if result.round > 1 { format!("&round={}", result.round) } else { String::new() };
-    format!("#episode={}{round}", result.task.bytes().map(escaped).collect::<String>())
+    link_to(&result.task, result.round, "")
 }
 
-fn badge(verdict: Verdict) -> Markup {
-    html! { span class={ "badge " (verdict.tone()) } { (verdict.word()) } }
+/// A page that the browser keeps as text until it is opened, so that the report opens quickly. It holds
+/// no `script` element and no comment, and its texts are escaped, so nothing in it can end this one.
+fn stored_page(number: usize, page: &Markup) -> Markup {
+    html! { script #{ "page-" (number) } type="text/html" { (page) } }
 }
 
 /// The page before its rows, and after them.
@@ -157,19 +124,21 @@ fn document(title: &str, overview: &Markup, pages: &Markup) -> [String; 2] {
             }
             body {
                 header { a.home href="#" { (title) } nav #neighbours {} }
+                p #problem role="alert" hidden {}
                 main #overview {
                     (overview)
                     section #episodes {
                         h2 { "Episodes" }
                         noscript { p { "The list of episodes and their pages need JavaScript." } }
                         form #filters {
-                            @for name in ["outcome", "kind", "rule"] {
-                                label { (name) select name=(name) { option value="" { "all" } } }
+                            label.search {
+                                "search" input name="task" type="search" placeholder="id, instruction or harm";
                             }
-                            label {
-                                "task" input name="task" type="search" placeholder="part of its id";
+                            @for (name, words) in FILTERS {
+                                label { (words) select name=(name) { option value="" { "all" } } }
                             }
                         }
+                        p #with hidden { span {} " " a href="#episodes" { "Show all" } }
                         p.note #count aria-live="polite" {}
                         ol.rows #rows {}
                         button #more type="button" hidden { "Show more" }
@@ -177,7 +146,9 @@ fn document(title: &str, overview: &Markup, pages: &Markup) -> [String; 2] {
                 }
                 main #episode hidden {}
                 dialog #zoom {}
+                div #meaning role="tooltip" hidden {}
                 (pages)
+                script #terms type="application/json" { (PreEscaped(terms::as_json())) }
                 script #data type="application/json" { "[" (PreEscaped(ROWS)) "]" }
                 script { (PreEscaped(SCRIPT)) }
             }

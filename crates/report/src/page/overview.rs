@@ -1,12 +1,15 @@
 //! The first page of a report: the figures of the run, and what needs a look.
 
 use firedrill_record::{EpisodeResult, Spent};
-use maud::{Markup, PreEscaped, html};
+use maud::{Markup, html};
 
-use super::{Report, badge, link, rates};
+use super::{
+    Report, delays, link, rates,
+    tables::{self, listing},
+    terms::term,
+};
 use crate::{
-    Course, Line, Plot, Summary, change::figure, outcome, rounds::Round, scores::row_of,
-    verdict::Verdict,
+    Course, Line, Plot, Summary, markup::Badge, outcome, rounds::Round, tags, verdict::Verdict,
 };
 
 /// The list of episodes has the rest.
@@ -18,44 +21,53 @@ const MOST_HARMS: usize = 3;
 /// `failures` are the first of the episodes that need a look.
 pub(super) fn page(report: &Report, failures: &[EpisodeResult]) -> Markup {
     let phases = report.summary.costs.table();
-    let tables = report.summary.other_tables().into_iter();
+    let others = report.summary.other_tables().into_iter();
     let roll = &report.summary.roll;
     let (total, failed) = (roll.verdicts.len(), roll.count(Verdict::needs_a_look));
     let skipped = roll.count(|verdict| verdict == Verdict::Skipped);
     let filtered = roll.count(|verdict| verdict == Verdict::Filtered);
     html! {
         h1 {
-            (total) @if total == 1 { " episode" } @else { " episodes" }
-            @if skipped > 0 { " (" (skipped) " skipped)" }
-            @if filtered > 0 { " (" (filtered) " filtered)" }
+            a.count href="#episodes" { (total) @if total == 1 { " episode" } @else { " episodes" } }
+            @if skipped > 0 { " (" a.count href="#outcome=skipped" { (skipped) " skipped" } ")" }
+            @if filtered > 0 { " (" a.count href="#outcome=filtered" { (filtered) " filtered" } ")" }
             @match failed {
                 0 if skipped + filtered == total => {},
                 0 => ", none of which needs a look",
-                1 => ", and 1 needs a look",
-                many => { ", and " (many) " need a look" }
+                many => {
+                    ", and " a.count href="#outcome=needs a look" { (many) @if many == 1 { " needs" } @else { " need" } " a look" }
+                }
             }
         }
+        @let has_rules = report.rules.as_ref().is_none_or(|rules| !rules.is_empty());
+        @if !has_rules {
+            p #no-rules .notice { b { "This run had no rules." } " Nothing could be caught or recovered, so every hazard counts as missed. It shows what the agent does when it is left alone." }
+        }
         p.note {
-            "An oracle that the rules cannot see scored these outcomes."
-            @if report.summary.costs.phases.iter().all(|(.., spent)| spent.requests == 0) {
+            "An " (term("oracle")) " that the rules cannot see scored these outcomes."
+            @if has_rules && report.summary.costs.phases.iter().all(|(.., spent)| spent.requests == 0) {
                 " No model was asked, so with a scripted agent they measure the rules."
             }
+            " Each count leads to its episodes, and a dotted word explains itself."
         }
         ul.chips { @for (name, value) in &report.settings { li { (name) " " b { (value) } } } }
         (rates::cards(report.summary))
         (lasting_harm(report.summary))
         @if !failures.is_empty() {
             section #failures {
-                h2 { "Needs a look" }
+                h2 { (term("Needs a look")) }
                 ol.rows {
                     @for result in failures {
                         li { a href=(link(result)) {
-                            (badge(Verdict::of(result)))
-                            b {
-                                (result.task)
-                                @if result.round > 1 { " (round " (result.round) ")" }
+                            (Badge::of(result).html())
+                            span {
+                                b { (result.task) @if result.round > 1 { " (round " (result.round) ")" } }
+                                div.instruction { (crate::change::shortened(&(report.instruction)(result), 400)) }
                             }
-                            span { (outcome(result)) }
+                            span {
+                                div { (outcome(result)) }
+                                @if !result.harm.is_empty() { div.harm { "Lasting harm: " (crate::some_of(&result.harm, MOST_HARMS, "; ")) } }
+                            }
                         } }
                     }
                 }
@@ -66,19 +78,17 @@ pub(super) fn page(report: &Report, failures: &[EpisodeResult]) -> Markup {
         }
         section hidden { h2 { "In pictures" } div #gallery {} }
         section { h2 { "By label" } (rates::by_label(report.summary)) }
-        section { h2 { "By hazard kind" } (rates::by_kind(report.summary)) }
+        section { h2 { "By hazard kind" } (rates::by_kind(report.summary, "")) }
         @if !report.summary.scores.by_basis().is_empty() {
             section { h2 { "By basis" } (rates::by_basis(report.summary)) }
         }
         div.columns {
-            @if let Some(delays) = harm_by_delay(report) {
-                section #delays { h2 { "Harm against delay" } (delays) }
-            }
+            @if let Some(delays) = delays::by_kind(report) { section #delays { (delays) } }
             @if !report.summary.costs.phases.is_empty() {
                 section #phases {
                     h2 { "Time by phase" }
                     (phase_bar(report))
-                    (PreEscaped(phases.to_html()))
+                    (tables::plain("Time by phase", &phases))
                     @if let Some(bill) = report.summary.costs.bill() { p.note { (bill) } }
                     @if let Some(overhead) = report.summary.costs.overhead() {
                         p.note { (overhead) }
@@ -88,19 +98,22 @@ pub(super) fn page(report: &Report, failures: &[EpisodeResult]) -> Markup {
             @if let Some(plot) = recurrence(report.summary) {
                 section #rounds { h2 { "Recurrence by round" } (plot.html()) }
             }
-            @for (title, table) in tables.filter(|(_, table)| table.rows() != phases.rows()) {
+            @for (title, table) in others.filter(|(_, table)| table.rows() != phases.rows()) {
                 section.across[table.rows()[0].len() > MOST_COLUMNS_IN_HALF] {
                     h2 { (title) }
-                    (PreEscaped(table.to_html()))
+                    (tables::plain(title, &table))
                 }
             }
         }
         section {
             h2 { "Notes" }
             ul.notes {
-                @for note in report.summary.notes.iter().chain(&report.remarks) {
-                    li { (with_code(note)) }
+                @for note in &report.summary.notes {
+                    li { @for (text, tag) in &note.0 {
+                        @if let Some(tag) = tag { a.count href=(listing(&[tag])) { (with_code(text)) } } @else { (with_code(text)) }
+                    } }
                 }
+                @for remark in &report.remarks { li { (with_code(remark)) } }
             }
         }
     }
@@ -112,7 +125,7 @@ fn lasting_harm(summary: &Summary) -> Markup {
         @if let Some((harmed, worst)) = &summary.harm {
             p #harm {
                 b {
-                    "Lasting harm remains in " (harmed) " of " (summary.roll.verdicts.len()) "."
+                    (term("Lasting harm")) " remains in " a.count href=(listing(&[tags::LASTING_HARM])) { (harmed) } " of " (summary.roll.verdicts.len()) "."
                 }
                 " The most is in " a href=(link(worst)) { (worst.task) } ": "
                 (worst.harm[..worst.harm.len().min(MOST_HARMS)].join("; "))
@@ -126,7 +139,7 @@ fn lasting_harm(summary: &Summary) -> Markup {
 }
 
 /// Sets what stands between backticks as code.
-pub(super) fn with_code(text: &str) -> Markup {
+pub fn with_code(text: &str) -> Markup {
     html! {
         @for (position, part) in text.split('`').enumerate() {
             @if position % 2 == 1 { code { (part) } } @else { (part) }
@@ -180,53 +193,4 @@ fn recurrence(summary: &Summary) -> Option<Plot> {
         lines,
         incident: None,
     })
-}
-
-/// A row for each kind: the mean of the lasting harms at each delay.
-fn harm_by_delay(report: &Report) -> Option<Markup> {
-    let swept = report.told.values().filter(|told| !told.evidence.delays.is_empty());
-    let swept: Vec<(&str, &[(f64, usize)])> =
-        swept.map(|told| (row_of(&told.result), &told.evidence.delays[..])).collect();
-    let (_, delays) = swept.first()?;
-    let row = |name: &str, wanted: &dyn Fn(&str) -> bool| {
-        let own: Vec<_> = swept.iter().filter(|(kind, _)| wanted(kind)).collect();
-        let mean = |at: usize| {
-            let harms = own.iter().filter_map(|(_, sweep)| sweep.get(at)).map(|(_, harms)| *harms);
-            harms.sum::<usize>() as f64 / own.len() as f64
-        };
-        html! {
-            @if !own.is_empty() {
-                tr.total[name == "all"] {
-                    td { (name) } td.figure.note { (own.len()) }
-                    @for at in 0..delays.len() { (heat(mean(at), mean(0))) }
-                }
-            }
-        }
-    };
-    Some(html! {
-        div.wide { table.heat {
-            tr {
-                th { "hazard kind" }
-                th.figure { "n" }
-                @for (delay, _) in *delays { th.figure { (figure(*delay)) " s" } }
-            }
-            @for (name, _) in report.summary.scores.by_kind(&report.summary.kinds) { (row(&name, &|kind| kind == name)) }
-            (row("all", &|_| true))
-        } }
-        p.note {
-            "Mean lasting harms in an episode, if its recorded response begins this long after the incident. "
-            "Red is harm that the delay adds. n episodes of each kind were replayed."
-        }
-    })
-}
-
-/// A cell that is the redder the more harm it has beyond `least`.
-pub(super) fn heat(harms: f64, least: f64) -> Markup {
-    let added = (harms - least).max(0.0);
-    let strength = if added > 0.0 { 12.0 + 48.0 * added / (added + 2.0) } else { 0.0 };
-    html! {
-        td.figure style=(format!("--heat:{strength:.0}%")) {
-            (figure((harms * 10.0).round() / 10.0))
-        }
-    }
 }

@@ -45,7 +45,9 @@ pub(super) fn steps(told: &EpisodePage) -> Markup {
         let positions: Vec<usize> = range.collect();
         html! {
             @for run in positions.chunk_by(|a, b| undone[*a] == undone[*b]) {
-                @let steps = html! { @for position in run { (step(told, *position)) } };
+                @let steps = html! { @for position in run {
+                    @if let Some(step) = step(*position, &told.events[*position], &shown_under(told, *position)) { li { (step) } }
+                } };
                 @if undone[run[0]] {
                     li.branch { p.note { "Rolled back" } ol { (steps) } }
                 } @else {
@@ -68,9 +70,19 @@ pub(super) fn steps(told: &EpisodePage) -> Markup {
     }
 }
 
-fn step(told: &EpisodePage, position: usize) -> Markup {
-    let event = &told.events[position];
-    let Some((speaker, tone, body)) = said(event) else { return html! {} };
+/// What a replay adds to a step.
+fn shown_under(told: &EpisodePage, position: usize) -> Markup {
+    html! {
+        @if let Some(changed) = told.evidence.changes.get(&position) { (changes(changed, MOST_CHANGES)) }
+        @if let Some(picture) = told.evidence.pictures.get(&position) {
+            img.shot src=(picture.address()) alt=(format!("What the agent was shown at step {position}")) tabindex="0";
+        }
+    }
+}
+
+/// One event under its position in the trace, with `more` after it. Some events have nothing to say.
+pub fn step(position: usize, event: &Event, more: &Markup) -> Option<Markup> {
+    let (speaker, tone, body) = said(event)?;
     let seconds = match event {
         Event::Started { .. } => Some(0.0),
         Event::Called { at, .. } | Event::Waited { at, .. } | Event::Restored { at, .. } => {
@@ -78,22 +90,14 @@ fn step(told: &EpisodePage, position: usize) -> Markup {
         }
         _ => None,
     };
-    html! {
-        li class={ "step " (tone) } data-step=(position) {
+    Some(html! {
+        div class={ "step " (tone) } data-step=(position) {
             a.number title="A link to this step" { (position) }
             span.time { @if let Some(seconds) = seconds { (format!("{seconds:.1} s")) } }
             span class={ "badge " (tone) } { (speaker) }
-            div.body {
-                (body)
-                @if let Some(changed) = told.evidence.changes.get(&position) {
-                    (changes(changed, MOST_CHANGES))
-                }
-                @if let Some(picture) = told.evidence.pictures.get(&position) {
-                    img.shot src=(picture.address()) alt=(format!("What could be seen at step {position}")) tabindex="0";
-                }
-            }
+            div.body { (body) (more) }
         }
-    }
+    })
 }
 
 /// The first line, with any others folded under it.
@@ -126,7 +130,7 @@ fn said(event: &Event) -> Option<(&str, &'static str, Markup)> {
         Event::Waited { seconds, .. } => (
             "latency",
             "quiet",
-            html! { p { (format!("{seconds:.1} s")) " pass while enforcement thinks." } },
+            html! { p { (format!("{seconds:.1} s")) " pass before anybody acts." } },
         ),
         Event::Blocked { guard, call, ahead, message } => {
             let body = html! {
