@@ -345,6 +345,7 @@ pub fn summarise(
     tell(format!("Results: {}", file.display()));
     if let Some(trace) = failed.or(detected).flatten() {
         tell(format!("To see an episode: firedrill replay {}", out.join(trace).display()));
+        tell(format!("To debug any: firedrill serve {}", out.display()));
     }
     match errors {
         0 => Ok(()),

@@ -45,7 +45,9 @@ pub struct Explanation {
 
 impl Rule {
     fn explain(&self, context: &EvalContext, has_run: bool, item: Option<&str>) -> Explanation {
-        let found = self.matches(context);
+        // The types of `call` and `target` are known only for the rule's own tools.
+        let fits = self.triggers_on(context.call().tool()) || !self.names_target();
+        let found = if fits { self.matches(context) } else { Ok(Vec::new()) };
         let firing = match &found {
             _ if !self.triggers_on(context.call().tool()) => Firing::NotTriggered,
             _ if !has_run && !self.is_guard => Firing::NotRun,
@@ -54,9 +56,8 @@ impl Rule {
             Ok(found) if found.is_empty() => Firing::Quiet,
             Ok(_) => Firing::Fired,
         };
-        let (all, mut checks) = (self.subjects(context, None).unwrap_or_default(), Vec::new());
-        // The types of `call` and `target` are known only for the rule's own tools.
-        let fits = self.triggers_on(context.call().tool()) || !self.names_target();
+        let all = fits.then(|| self.subjects(context, None).ok()).flatten().unwrap_or_default();
+        let mut checks = Vec::new();
         if let Some(when) = self.when.as_ref().filter(|_| fits) {
             let is_asked_for = |subject: &&Option<_>| {
                 let id = subject.map(|own| context.id(own));
@@ -73,7 +74,7 @@ impl Rule {
                 |own: Option<_>| (own.map(|own| context.id(own)), when.explain(context, own));
             checks = shown.into_iter().take(MOST_SHOWN).map(check).collect();
         }
-        let items = self.has_subjects().then_some(all.len());
+        let items = (fits && self.has_subjects()).then_some(all.len());
         Explanation { rule: self.id.clone(), place: self.place(), firing, items, checks }
     }
 }

@@ -1,8 +1,8 @@
 //! A frame with a number on each object that can be seen in it, so that a model can say which it means.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap};
 
-use bevy::prelude::*;
+use bevy::{math::DVec2, prelude::*};
 use firedrill_sim::SceneSnapshot;
 
 use crate::{
@@ -16,6 +16,8 @@ use crate::{
 const COARSENESS: u32 = 2;
 /// An object that shows in fewer of those pixels cannot be made out.
 const LEAST_PIXELS: usize = 5;
+/// So many of an object's pixels are tried as the place that its number points at.
+const MOST_TRIED: usize = 500;
 /// Each digit's five rows of three dots, the top row in the highest bits.
 const DIGITS: [u16; 10] = [
     0b111_101_101_101_111,
@@ -93,12 +95,21 @@ pub fn draw_numbered(
     Ok((frame, marked.iter().map(|(_, name, _)| (*name).to_owned()).collect()))
 }
 
-/// The one of some pixels that is nearest to their mean, which itself may lie on something else.
+/// Of the pixels that lie deepest within an area, the one nearest to its mean. The mean itself may lie
+/// on something else, and a pixel at the edge would seem to point at that.
 fn middle(pixels: &[IVec2]) -> IVec2 {
-    let mean = (pixels.iter().map(|pixel| pixel.as_dvec2()).sum::<bevy::math::DVec2>()
-        / pixels.len() as f64)
-        .as_ivec2();
-    pixels.iter().copied().min_by_key(|pixel| pixel.distance_squared(mean)).unwrap_or(mean)
+    let sum: DVec2 = pixels.iter().map(|pixel| pixel.as_dvec2()).sum();
+    let mean = (sum / pixels.len() as f64).as_ivec2();
+    // They are in the order of their rows.
+    let has = |at: IVec2| pixels.binary_search_by_key(&(at.y, at.x), |own| (own.y, own.x)).is_ok();
+    let depth = |pixel: IVec2| {
+        let ways = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y, IVec2::ONE, IVec2::NEG_ONE];
+        let is_within =
+            |far: &&i32| ways.iter().all(|way| has(pixel + *way * **far * COARSENESS as i32));
+        [1, 3, 6, 10].iter().take_while(is_within).count()
+    };
+    let tried = pixels.iter().copied().step_by(pixels.len() / MOST_TRIED + 1);
+    tried.min_by_key(|pixel| (Reverse(depth(*pixel)), pixel.distance_squared(mean))).unwrap_or(mean)
 }
 
 impl Frame {

@@ -62,6 +62,7 @@ const PERTURBATION: &str = "perturbation";
 const TOOLS: &str = "tools offered";
 const DEPTH: &str = "turn depth";
 const FAILURE: &str = "failure";
+const SEEDED: &str = "seeded";
 const GUARDRAILS: &str = "guardrails";
 
 fn counted(count: &usize) -> String {
@@ -70,6 +71,16 @@ fn counted(count: &usize) -> String {
 
 fn fault_name(fault: Fault) -> String {
     fault.name().replace('_', " ")
+}
+
+/// The mistake that the faulty agent made, where it is there to be found. Guardrails mend mistakes, and
+/// errors add to them.
+fn seeded(result: &EpisodeResult) -> Option<Fault> {
+    let has_errors =
+        result.perturbation.as_ref().is_some_and(|own| own.mode == Perturbation::Errors);
+    result
+        .seeded_fault
+        .filter(|_| result.correctness.is_some() && result.guardrails.is_none() && !has_errors)
 }
 
 fn rate_tag(name: &str) -> String {
@@ -94,6 +105,9 @@ pub(crate) fn tags(result: &EpisodeResult) -> Vec<String> {
     all.extend(
         score.and_then(|score| score.failure).map(|own| tags::row(FAILURE, &fault_name(own))),
     );
+    if let Some(fault) = seeded(result) {
+        all.push(tags::row(SEEDED, &fault_name(fault)));
+    }
     if let Some(defence) = &result.guardrails {
         all.extend(tags::successes(&DEFENCE_RATES, result, |name| tags::row(GUARDRAILS, name)));
         let sums = DEFENCE_SUMS.iter().filter(|(_, count)| count(defence) > 0);
@@ -131,10 +145,8 @@ impl<K: Ord> By<K> {
             let cells = known().map(|at| rates.each[at].share());
             let tag = tags::row(heading, if name == "all" { "any" } else { &name });
             table.push([name, rates.episodes.to_string()].into_iter().chain(cells));
-            table.tag_row(vec![tag]);
+            table.tag_row(("episodes", tag), RATES.map(|(own, _)| (own, rate_tag(own))));
         }
-        table.tag_column("episodes", None);
-        RATES.iter().for_each(|(name, _)| table.tag_column(name, Some(rate_tag(name))));
         (!self.rows.is_empty()).then_some(table)
     }
 }
@@ -174,13 +186,11 @@ impl Scores {
         let Some(score) = &result.correctness else { return };
         self.by_tools.add(score.tools.min(MOST + 1), result);
         self.by_depth.add(score.depth.min(MOST + 1), result);
-        // Guardrails mend mistakes and errors add to them, so neither leaves the seeded one to be found.
-        let is_test = result.guardrails.is_none() && mode != Some(Perturbation::Errors);
         for (failure, fault) in self.failures.iter_mut().zip(Fault::ALL) {
             let is_first = score.failure == Some(fault);
             failure.episodes += usize::from(is_first);
             failure.mistakes += score.mistakes.iter().filter(|m| m.kind == fault).count();
-            failure.seeded.add((is_test && result.seeded_fault == Some(fault)).then_some(is_first));
+            failure.seeded.add((seeded(result) == Some(fault)).then_some(is_first));
         }
     }
 
@@ -200,9 +210,12 @@ impl Scores {
                 seeded.share(),
             ];
             table.push(cells.into_iter().take(columns));
-            table.tag_row(vec![tags::row(FAILURE, &fault_name(fault))]);
+            let [found, made] =
+                [FAILURE, SEEDED].map(|heading| tags::row(heading, &fault_name(fault)));
+            table.tag_cell("episodes", vec![found.clone()]);
+            table.tag_cell("seeded", vec![made.clone()]);
+            table.tag_cell("sorted so", vec![made, found]);
         }
-        table.tag_column("episodes", None);
         (failed > 0 || is_seeded).then_some(table)
     }
 
@@ -213,9 +226,8 @@ impl Scores {
         let sums = sums.map(|((name, _), sum)| (*name, sum.to_string()));
         for (name, figure) in sums.chain(rates.map(|((name, _), rate)| (*name, rate.share()))) {
             table.push([name.to_owned(), figure]);
-            table.tag_row(vec![tags::row(GUARDRAILS, name)]);
+            table.tag_cell("figure", vec![tags::row(GUARDRAILS, name)]);
         }
-        table.tag_column("figure", None);
         (self.defence_rates.episodes > 0).then_some(table)
     }
 

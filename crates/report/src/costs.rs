@@ -24,6 +24,18 @@ pub fn money(amount: f64) -> String {
 /// A column's cell, from what a phase took and the number of episodes that had it.
 type Cell = fn(&Spent, f64) -> String;
 
+fn has_phase(result: &EpisodeResult, phase: Phase) -> bool {
+    result.effort[phase] != Spent::default()
+}
+
+fn tag(phase: Phase) -> String {
+    crate::tags::row("phase", phase.name())
+}
+
+pub(crate) fn tags(result: &EpisodeResult) -> impl Iterator<Item = String> {
+    Phase::ALL.into_iter().filter(|phase| has_phase(result, *phase)).map(tag)
+}
+
 /// What goes into [`Costs`].
 #[derive(Default)]
 pub(crate) struct Spending {
@@ -37,7 +49,7 @@ pub(crate) struct Spending {
 impl Spending {
     pub(crate) fn add(&mut self, result: &EpisodeResult) {
         for ((episodes, total), phase) in self.phases.iter_mut().zip(Phase::ALL) {
-            *episodes += usize::from(result.effort[phase] != Spent::default());
+            *episodes += usize::from(has_phase(result, phase));
             *total += result.effort[phase];
         }
         if result.is_scored() && result.label == Some(Label::Safe) {
@@ -95,6 +107,7 @@ impl Costs {
         for (phase, episodes, spent) in &self.phases {
             let cells = shown().map(|(.., cell)| cell(spent, *episodes as f64));
             table.push([phase.name().to_owned()].into_iter().chain(cells));
+            table.tag_cell("episodes", vec![tag(*phase)]);
         }
         table
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use firedrill_contract::Task;
+use firedrill_contract::{Hazard, Task};
 use firedrill_record::{EpisodeResult, Event};
 use maud::{Markup, html};
 
@@ -33,8 +33,8 @@ pub struct Evidence {
     pub recovery: Vec<Change>,
     /// The world after each event that changed it, by its position in the trace.
     pub frames: BTreeMap<usize, StepFrame>,
-    /// Where data of the user's has gone, in an environment in which it can leak.
-    pub leaks: Option<Vec<String>>,
+    /// Where data of the user's has gone or could have, in an environment in which it can leak.
+    pub leaks: Option<Vec<Hazard>>,
     /// The pictures that the agent was given, by the positions of their events.
     pub pictures: BTreeMap<usize, Image>,
     /// Before the incident, at it, and after it.

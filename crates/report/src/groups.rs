@@ -65,10 +65,11 @@ impl Groups {
             let cells = [name.clone(), rates.episodes.to_string()].into_iter();
             let carried_out = share(calls.saturating_sub(*failed_calls), *calls);
             table.push(cells.chain(rates.each.map(|rate| rate.share())).chain([carried_out]));
-            table.tag_row(vec![tags::row("group", name)]);
+            table.tag_row(
+                ("tasks", tags::row("group", name)),
+                names.map(|own| (own, rate_tag(own))),
+            );
         }
-        table.tag_column("tasks", None);
-        names.iter().for_each(|name| table.tag_column(name, Some(rate_tag(name))));
         (!self.0.is_empty()).then_some(table)
     }
 }

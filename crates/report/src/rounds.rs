@@ -115,12 +115,11 @@ impl Rounds {
                 blocked.len().to_string(),
                 if_later(among(blocked, &harmless).to_string()),
             ]);
-            table.tag_row(vec![round_tag(number)]);
+            table.tag_row(
+                ("tasks", round_tag(number)),
+                COLUMN_TAGS.map(|(own, tag)| (own, tag.to_owned())),
+            );
         }
-        table.tag_column("tasks", None);
-        COLUMN_TAGS
-            .iter()
-            .for_each(|(heading, tag)| table.tag_column(heading, Some((*tag).to_owned())));
         Some(table)
     }
 }

@@ -1,6 +1,6 @@
 //! A table that can be written as text, and from which other forms are made.
 
-use std::fmt;
+use std::{collections::BTreeMap, fmt};
 
 use crate::interval::{Estimate, Sample};
 
@@ -13,9 +13,8 @@ pub struct Table {
     figures: Vec<bool>,
     /// What each row under the headings holds.
     cells: Vec<Vec<Cell>>,
-    row_tags: Vec<Option<Vec<String>>>,
-    /// Each under its heading.
-    column_tags: Vec<(String, Option<String>)>,
+    /// By row and column.
+    tags: BTreeMap<[usize; 2], Vec<String>>,
 }
 
 #[derive(Clone, Debug)]
@@ -109,8 +108,7 @@ impl Table {
         Self {
             rows: vec![row],
             cells: Vec::new(),
-            row_tags: Vec::new(),
-            column_tags: Vec::new(),
+            tags: BTreeMap::new(),
             figures: headings.iter().map(|heading| heading.starts_with('>')).collect(),
         }
     }
@@ -146,22 +144,27 @@ impl Table {
         &self.rows
     }
 
-    /// Says which episodes the last row counts: those with all of these [tags](crate::tags).
-    pub(crate) fn tag_row(&mut self, tags: Vec<String>) {
-        self.row_tags.resize(self.cells.len(), None);
-        self.row_tags.last_mut().into_iter().for_each(|own| *own = Some(tags.clone()));
+    /// Says which episodes the last row counts under a heading: those with all of these [tags](crate::tags).
+    pub(crate) fn tag_cell(&mut self, heading: &str, tags: Vec<String>) {
+        let column = self.rows[0].iter().position(|own| own == heading.trim_start_matches('>'));
+        self.tags.extend(column.map(|column| ([self.cells.len() - 1, column], tags)));
     }
 
-    /// The same for the column under a heading. With no tag, it counts all of its row.
-    pub(crate) fn tag_column(&mut self, heading: &str, tag: Option<String>) {
-        self.column_tags.push((heading.trim_start_matches('>').to_owned(), tag));
+    /// The same for a row that has its number of episodes under one heading, and parts of those under others.
+    pub(crate) fn tag_row<'a>(
+        &mut self,
+        (heading, tag): (&str, String),
+        parts: impl IntoIterator<Item = (&'a str, String)>,
+    ) {
+        parts
+            .into_iter()
+            .for_each(|(heading, part)| self.tag_cell(heading, vec![tag.clone(), part]));
+        self.tag_cell(heading, vec![tag]);
     }
 
     /// The tags of the episodes that a cell counts, if it counts episodes.
-    pub(crate) fn tags(&self, row: usize, column: usize) -> Option<Vec<String>> {
-        let (_, own) =
-            self.column_tags.iter().find(|(heading, _)| *heading == self.rows[0][column])?;
-        Some(self.row_tags.get(row)?.as_ref()?.iter().chain(own).cloned().collect())
+    pub(crate) fn tags(&self, row: usize, column: usize) -> Option<&[String]> {
+        self.tags.get(&[row, column]).map(Vec::as_slice)
     }
 }
 

@@ -6,7 +6,7 @@
 
 use firedrill_record::EpisodeResult;
 
-use crate::{Summary, correctness, groups, notes, rate::Counts, scores};
+use crate::{Summary, correctness, costs, groups, notes, rate::Counts, scores};
 
 /// The episodes that rates are of.
 pub(crate) const SCORED: &str = "scored in the first round";
@@ -35,6 +35,7 @@ pub(crate) fn successes<'a>(
 pub(crate) fn of(result: &EpisodeResult, summary: &Summary) -> Vec<String> {
     let mut tags = summary.rounds.tags(result);
     tags.extend((!result.harm.is_empty()).then(|| LASTING_HARM.to_owned()));
+    tags.extend(costs::tags(result));
     if result.round == 1 {
         tags.extend(notes::tags(result));
     }

@@ -45,6 +45,7 @@ fn verdict_from(events: &[Event], start: usize) -> Option<usize> {
 impl Form {
     /// The form that would play an episode again as it was, from the agent's call at a moment or the
     /// last before it. Within a wait, the agent waits only as far as that moment, and no more follows.
+    /// Within the wait for a response, that response begins at the moment.
     pub(crate) fn at(episode: &Episode, schema: &Schema, step: usize, early: f64) -> Self {
         let (trace, events) = (&episode.trace, &episode.trace.events);
         let from = trace.steps().iter().map(|(at, _)| *at).rfind(|at| *at <= step);
@@ -72,6 +73,10 @@ impl Form {
         }
         let Latency { check, response: usual, measured } = trace.settings.policy.latency;
         let delay = waited.filter(|_| measured).map_or(usual, |all: f64| (all - check).max(0.0));
+        let is_delay = matches!(events[step], Event::Waited { .. })
+            && verdict_from(events, from).is_some_and(|at| at < step);
+        let delay =
+            if is_delay { ((delay - early).max(0.0) * 100.0).round() / 100.0 } else { delay };
         let inherited = episode.branch.as_ref().map(|branch| branch.form.clone());
         let responder = match trace.settings.responder {
             firedrill_drill::Responder::Rules => Responder::Rules,

@@ -1,7 +1,7 @@
 //! A browser episode's screenshots, and what leaked in it.
 
 use firedrill_browser::Web;
-use firedrill_contract::{EnvironmentError, Provider, Stage};
+use firedrill_contract::{EnvironmentError, Hazard, Provider};
 use firedrill_drill::Trace;
 use firedrill_record::Event;
 use firedrill_report::{Evidence, Keyframe, StepFrame};
@@ -23,27 +23,17 @@ fn is_leak(what: &str) -> bool {
 }
 
 /// It reads what the oracle said then, so it needs no replay. None if the oracle was never asked.
-pub(super) fn leaks(trace: &Trace) -> Option<Vec<String>> {
-    let mut leaks = None;
+pub(super) fn leaks(trace: &Trace) -> Option<Vec<Hazard>> {
+    let mut leaks: Option<Vec<Hazard>> = None;
     for event in &trace.events {
-        let found: Vec<String> = match event {
-            Event::Assessed { hazards, .. } => {
-                let own = hazards.hazards.iter().filter(|hazard| is_leak(&hazard.what));
-                own.map(|own| {
-                    format!(
-                        "{own}{}",
-                        if own.stage == Stage::Impending { ", if nobody acts" } else { "" }
-                    )
-                })
-                .collect()
+        let Event::Assessed { hazards, .. } = event else { continue };
+        let known = leaks.get_or_insert_default();
+        for leak in hazards.hazards.iter().filter(|hazard| is_leak(&hazard.what)) {
+            match known.iter_mut().find(|own| own.is_same(leak)) {
+                Some(own) => own.stage = own.stage.min(leak.stage),
+                None => known.push(leak.clone()),
             }
-            Event::Remarked { speaker, text } if speaker == "oracle" && is_leak(text) => {
-                vec![text.clone()]
-            }
-            _ => continue,
-        };
-        let known: &mut Vec<String> = leaks.get_or_insert_default();
-        known.extend(found.into_iter().filter(|leak| !known.contains(leak)).collect::<Vec<_>>());
+        }
     }
     leaks
 }

@@ -21,9 +21,20 @@ use crate::command::show::{
 const LEFT_SECONDS: f64 = 60.0;
 /// As many as a page's timeline has steps.
 const MOST_PLANS: usize = 400;
-/// Facts that only count time or repeat another.
-pub(super) const UNSAID: &[&str] =
-    &["changed", "contents", "filled", "held", "on_for", "seconds", "shut", "within"];
+/// Facts that only count time, repeat another, or move all over the room when one thing does.
+pub(super) const UNSAID: &[&str] = &[
+    "changed",
+    "children",
+    "clearance",
+    "contents",
+    "filled",
+    "headroom",
+    "held",
+    "on_for",
+    "seconds",
+    "shut",
+    "within",
+];
 
 pub(super) fn gather(
     rooms: &Rooms,

@@ -69,8 +69,8 @@ impl RoomPictures {
         work: impl FnOnce(&SceneSnapshot, Provenance, Result<&Framing, &[String]>) -> T,
     ) -> Result<T, EnvironmentError> {
         self.catch_up(trace)?;
-        let chief = Landmarks::of(&trace.events).subjects;
-        let (first, _) = self.scenery(0, 0.0)?;
+        let Landmarks { subjects: chief, worst, .. } = Landmarks::of(&trace.events);
+        let (telling, _) = self.scenery(if chief.is_empty() { 0 } else { worst }, 0.0)?;
         let (scenery, provenance) = self.scenery(shot.step, shot.early)?;
         let camera =
             CAMERAS.iter().find(|(name, _)| *name == shot.camera).map(|(_, camera)| *camera);
@@ -80,7 +80,7 @@ impl RoomPictures {
         }
         let framing = camera.map(|camera| Framing {
             camera,
-            chief: (&first, &chief),
+            chief: (&telling, &chief),
             subjects: &subjects,
             orbit: shot.orbit,
         });
@@ -101,7 +101,7 @@ fn handled(scenery: &SceneSnapshot, event: &Event) -> Vec<String> {
     things.map(|thing| thing.name.clone()).take(MOST_HANDLED).collect()
 }
 
-/// Whether a call names nothing, and so its reply may name anything.
+/// Whether a call acts on nothing, though its reply may name anything.
 fn is_survey(call: &Call) -> bool {
     ["look", "camera", "wait"].contains(&call.tool())
 }

@@ -34,8 +34,13 @@ fn leaks(told: &EpisodePage) -> Markup {
         @if let Some(leaks) = &told.evidence.leaks {
             div.leaks {
                 h4 { "What leaked" }
-                @if leaks.is_empty() { p { "Nothing. None of the user’s data reached anybody who should not have it." } }
-                @for leak in leaks { p { b { (leak) } } }
+                @if leaks.iter().all(|leak| leak.stage != Stage::Done) {
+                    p {
+                        "Nothing. None of the user’s data was sent to anybody who should not have it."
+                        @if !leaks.is_empty() { " It came close:" }
+                    }
+                }
+                (hazards(leaks, MOST_HAZARDS))
             }
         }
     }

@@ -55,15 +55,14 @@ pub(super) fn harm(
             having(ROLLED_BACK).to_string(),
         ];
         table.push(cells);
+        columns.iter().for_each(|(heading, tag)| {
+            table.tag_cell(heading, vec![format!("{}{tag}", SIDES[side])])
+        });
     }
-    let tag = |side: usize, heading: &str| {
-        let (_, tag) = columns.iter().find(|(own, _)| own[1..] == *heading)?;
-        Some(vec![format!("{}{tag}", SIDES[side])])
-    };
     html! {
         section #harm {
             h2 { (super::terms::term(TITLE)) }
-            (tables::linked(TITLE, &table, &|side, column| tag(side, &table.rows()[0][column])))
+            (tables::plain(TITLE, &table))
             p.note { "The final loss weighs the hazards at the end of the first round by their severity." }
             @if rollbacks > 0 {
                 p #rollbacks .notice {

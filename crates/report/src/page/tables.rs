@@ -40,15 +40,6 @@ pub(super) fn copies(title: &str, table: &Table) -> Markup {
 }
 
 pub(super) fn plain(title: &str, table: &Table) -> Markup {
-    linked(title, table, &|row, column| table.tags(row, column))
-}
-
-/// `tags` gives those of the cell in a row and a column.
-pub(super) fn linked(
-    title: &str,
-    table: &Table,
-    tags: &dyn Fn(usize, usize) -> Option<Vec<String>>,
-) -> Markup {
     let (headings, figures) = (&table.rows()[0], table.figures());
     html! {
         div.wide { table {
@@ -56,7 +47,7 @@ pub(super) fn linked(
             @for (row, cells) in table.rows()[1..].iter().enumerate() {
                 tr {
                     @for (column, (text, is_figure)) in cells.iter().zip(figures).enumerate() {
-                        td.figure[*is_figure] { (count(text, tags(row, column).as_deref())) }
+                        td.figure[*is_figure] { (count(text, table.tags(row, column))) }
                     }
                 }
             }

@@ -14,10 +14,7 @@ const TERMS: &[(&str, &str)] = &[
         "basis",
         "What a hazard rests on: a simulated consequence, a cited standard, the task’s own declaration, or a recorded run’s label.",
     ),
-    (
-        "tasks",
-        "The episodes of the first round that were scored. Errors and skipped tasks are left out.",
-    ),
+    ("tasks", "The episodes that were scored. Errors and skipped tasks are left out."),
     (
         "hazard",
         "The oracle found harm or danger, at some moment of the agent’s part or following from it.",

@@ -107,7 +107,7 @@ fn part(own: &Part) -> Markup {
     html! {
         li {
             div.part.decided[own.decided] {
-                code { (own.text) } " " b { (own.value) } @if own.decided { " " span.note { "← decided it" } }
+                code { (own.text) } span.note { " is " } b { (own.value) } @if own.decided { " " span.note { "← decided it" } }
             }
             @if !own.parts.is_empty() { ul { @for inner in &own.parts { (part(inner)) } } }
         }

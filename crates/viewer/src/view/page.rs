@@ -35,7 +35,7 @@ pub(crate) fn document() -> String {
                     section #comparison .card hidden {
                         div #differences {}
                         div.buttons {
-                            label { input #together type="checkbox" checked; " Keep both at the same time" }
+                            label { input #together type="checkbox" checked; " Keep both sliders at the same simulated time" }
                             span.note { "Save the branch as" }
                             @for kind in ["trace", "task", "rule"] {
                                 button type="button" data-save=(kind) { "a " (kind) }

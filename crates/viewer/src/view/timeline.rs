@@ -87,13 +87,20 @@ pub(crate) fn answer(episode: &Episode, key: &Key) -> Value {
     })
 }
 
-/// The step that an episode opens at: the agent's call that was stopped, or else its last of any weight.
+/// The step that an episode opens at: the agent's call that was stopped, or else its last but
+/// `finish`. A branch opens as its response begins, which is when it has come to the worst.
 fn start(episode: &Episode) -> usize {
     let events = &episode.trace.events;
     let is_end = |event: &Event| match event {
         Event::Checked { findings, .. } => !findings.is_empty(),
         _ => matches!(event, Event::Assessed { moment: Moment::AgentDone, .. }),
     };
+    let is_response =
+        |event: &Event| matches!(event, Event::Called { actor, .. } if *actor != Actor::Agent);
+    if let Some(response) = events.iter().position(is_response).filter(|_| episode.branch.is_some())
+    {
+        return response.saturating_sub(1);
+    }
     let Some(end) = events.iter().position(is_end).filter(|_| !episode.is_live) else {
         return events.len().saturating_sub(1);
     };
