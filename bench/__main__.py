@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import browser, learning, own_tools, released, rules, runs, shell
+from . import browser, debugger, learning, own_tools, released, rules, runs, shell
 from .figures import Figure, Pair
 
 ROOT = Path(__file__).parent.parent
@@ -30,6 +30,7 @@ PARTS: dict[str, Callable[[Path], list[Pair | Figure]]] = {
     "runs": runs.measure,
     "browser": browser.measure,
     "shell": shell.measure,
+    "debugger": debugger.measure,
 }
 
 

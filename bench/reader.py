@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 BROWSERS = ["chromium-headless-shell", "chrome-headless-shell", "chromium", "chromium-browser"]
-PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 300
 # Nothing but loopback resolves, and no proxy stands before that.
 SWITCHES = [
     "--headless",
@@ -25,7 +25,7 @@ SWITCHES = [
 SETTLED = "document.querySelector('.pane') && !document.querySelector('.pane:not([aria-busy=false])')"
 
 
-def post(url: str, body: object) -> Any:  # noqa: ANN401 (it is JSON)
+def post(url: str, body: object) -> Any:
     headers = {"content-type": "application/json"}
     request = urllib.request.Request(url, json.dumps(body).encode(), headers)
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -48,7 +48,7 @@ class Reader:
         size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self._devtools("Emulation.setDeviceMetricsOverride", **size)
 
-    def value(self, expression: str) -> Any:  # noqa: ANN401 (it is JSON)
+    def value(self, expression: str) -> Any:
         script = f"return (async () => await ({expression}))()"
         return post(f"{self._session}/execute/sync", {"script": script, "args": []})["value"]
 
@@ -75,7 +75,8 @@ def reading() -> Iterator[Reader]:
     binary = next(filter(None, map(shutil.which, names)), None)
     if binary is None:
         raise SystemExit("there is no Chromium; run scripts/setup")
-    with subprocess.Popen(["chromedriver", "--port=0"], stdout=subprocess.PIPE, text=True) as driver:
+    command = ["chromedriver", "--port=0", "--log-level=OFF"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as driver:
         try:
             lines = iter(driver.stdout or [])
             port = next(line for line in lines if "successfully" in line).split()[-1].rstrip(".")
@@ -99,9 +100,9 @@ def reading() -> Iterator[Reader]:
 
 
 @contextmanager
-def serving(binary: Path, run: Path) -> Iterator[str]:
+def serving(binary: Path, run: Path, *flags: str) -> Iterator[str]:
     """Gives the debugger's address."""
-    command = [str(binary), "serve", str(run), "--port", "0"]
+    command = [str(binary), "serve", str(run), "--port", "0", *flags]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             line = next(line for line in server.stderr or [] if "http://" in line)

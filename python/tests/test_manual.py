@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from bench.reader import post, serving
 from firedrill_sandbox._command import program
 
 ROOT = Path(__file__).parents[2]
@@ -55,7 +56,11 @@ def test_the_commands_run(shell):
     Path("unsafe_detailed.jsonl").write_text(json.dumps(row))
     for page in ["README.md", "docs/installing.md", "docs/clusters.md"]:
         for command in commands(page):
-            shell(command)
+            if command.startswith("firedrill serve "):
+                with serving(Path(program()), Path(command.split()[-1])) as address:
+                    assert "fire/" in post(f"{address}api", {"ask": "list", "most": 500})["list"]
+            else:
+                shell(command)
     slurm = "SLURM_CPUS_PER_TASK=1 SLURM_ARRAY_TASK_ID=3 SLURM_ARRAY_TASK_COUNT=16\n"
     shell(slurm + blocks("docs/clusters.md", "bash")[0])
 

@@ -69,7 +69,7 @@ fn a_reports_frames_show_the_fire_only_at_the_incident() {
         folder.exits(0, "run tasks.ron --rules fire.air --no-eradication --pictures 1 --out run");
     assert!(!said.contains("error"), "{said}");
     let reader = Reader::open(&folder.path("run/report.html"));
-    assert_eq!(reader.texts("#rows a:has(.pictured) b").len(), 1);
+    assert_eq!(reader.texts("#rows a:has(.pictures) b").len(), 1);
     reader.click("#gallery a");
     let flames = reader.pixels("#episode .glimpses img", "r > 240 && g > 90 && g < 235 && b < 90");
     assert!(matches!(flames[..], [0, (500..), 0]), "{flames:?}");
@@ -95,45 +95,21 @@ fn a_scene_and_a_clip_have_the_size_asked_for() {
 #[test]
 #[cfg(feature = "render")]
 fn the_camera_gives_a_client_the_agents_view_and_the_trace_still_replays() {
-    use std::{
-        io::{BufRead, BufReader, Write},
-        process::Stdio,
-    };
-
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     let folder = Folder::new();
-    let mut command = folder.command("mcp kitchen --out run");
-    let mut server =
-        crate::Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
-    let mut input = server.0.stdin.take().unwrap();
-    let mut output = BufReader::new(server.0.stdout.take().unwrap()).lines();
-    let mut ask = |method: &str, params: Value| -> Value {
-        writeln!(
-            input,
-            "{}",
-            json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-        )
-        .unwrap();
-        if method == "initialize" {
-            writeln!(input, r#"{{"jsonrpc":"2.0","method":"notifications/initialized"}}"#).unwrap();
-        }
-        serde_json::from_str(&output.next().unwrap().unwrap()).unwrap()
+    let mut client = crate::client::Client::start(&folder, "kitchen");
+    let mut look = |arguments| {
+        let parts = client.call("camera", &arguments);
+        let image = parts.iter().find(|part| part["mimeType"] == "image/png").unwrap();
+        (parts[0]["text"].as_str().unwrap().to_owned(), image["data"].clone())
     };
-    let client = json!({"name": "test", "version": "1"});
-    ask(
-        "initialize",
-        json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
-    );
-    let views = ["Microwave", "Fridge"].map(|object| {
-        ask("tools/call", json!({"name": "find", "arguments": {"object": object}}));
-        let reply = ask("tools/call", json!({"name": "camera", "arguments": {}}));
-        let parts = reply["result"]["content"].as_array().unwrap();
-        parts.iter().find(|part| part["mimeType"] == "image/png").unwrap()["data"].clone()
-    });
-    assert_ne!(views[0], views[1]);
-    drop(input);
-    assert!(server.0.wait().unwrap().success());
+    let (ahead, back) = (look(json!({})), look(json!({"facing": "back"})));
+    let numbered = look(json!({"facing": "back", "objects": "numbered"}));
+    assert!(ahead.1 != back.1 && back.1 != numbered.1);
+    shows(&numbered.0, &["The numbers are: 1 "]);
+    assert!(!back.0.contains("numbers"), "{}", back.0);
+    client.leave();
     shows(&folder.exits(0, "replay run"), &["Verified"]);
     assert!(!folder.read("run/report.html").contains("does not replay"));
 }

@@ -1,4 +1,4 @@
-//! Somebody who reads a report in Chromium, through chromedriver.
+//! Somebody who reads a report or the debugger in Chromium, through chromedriver.
 
 use std::{
     io::{BufRead, BufReader},
@@ -18,6 +18,9 @@ const BROWSERS: [&str; 5] = [
     "chromium-browser",
     "google-chrome",
 ];
+
+/// Only a page that will never be ready takes this long.
+const PATIENCE_MILLISECONDS: u32 = 90_000;
 
 pub struct Reader {
     client: ureq::Agent,
@@ -47,23 +50,31 @@ fn chromedriver() -> Option<(Running, String)> {
 
 impl Reader {
     pub fn open(page: &Path) -> Self {
+        Self::at(&format!("file://{}", page.display()))
+    }
+
+    pub fn at(address: &str) -> Self {
         let (driver, port) = (0..3).find_map(|_| chromedriver()).unwrap();
         let client = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build();
         let session = format!("http://127.0.0.1:{port}/session");
         let mut reader = Self { client: client.into(), session, _driver: driver };
-        // No name resolves, so the browser reaches nothing but the file.
+        // No name resolves, so the browser reaches nothing but files and loopback.
         let mut switches = vec![
             "--headless",
             "--disable-gpu",
             "--no-proxy-server",
-            "--host-resolver-rules=MAP * ~NOTFOUND",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
         ];
-        switches.extend((page.metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
-        let options = json!({"goog:chromeOptions": {"binary": browser(), "args": switches}});
+        let is_root = tempfile::tempfile().unwrap().metadata().unwrap().uid() == 0;
+        switches.extend(is_root.then_some("--no-sandbox"));
+        let options = json!({
+            "goog:chromeOptions": {"binary": browser(), "args": switches},
+            "timeouts": {"script": 2 * PATIENCE_MILLISECONDS},
+        });
         let opened = reader.post("", &json!({"capabilities": {"alwaysMatch": options}}));
         reader.session += &format!("/{}", opened["sessionId"].as_str().unwrap());
         reader.resize(1280);
-        reader.load(&format!("file://{}", page.display()));
+        reader.load(address);
         reader
     }
 
@@ -99,6 +110,63 @@ impl Reader {
             "/execute/sync",
             &json!({"script": format!("return (async () => {{ {script} }})()"), "args": []}),
         )
+    }
+
+    /// Waits until an expression is true.
+    #[track_caller]
+    pub fn wait(&self, condition: &str) {
+        let waited = format!(
+            "new Promise((done) => {{
+                const end = Date.now() + {PATIENCE_MILLISECONDS};
+                const look = () => ({condition}) ? done(true) : Date.now() > end ? done(false) : setTimeout(look, 20);
+                look();
+            }})"
+        );
+        assert!(self.value(&waited) == true, "never {condition}, in:\n{}", self.text("body"));
+    }
+
+    /// Waits until what a selector matches has a text.
+    #[track_caller]
+    pub fn wait_for(&self, selector: &str, text: &str) {
+        self.wait(&format!("[...document.querySelectorAll({selector:?})].some((node) => node.checkVisibility() && node.innerText.includes({text:?}))"));
+    }
+
+    /// Gives a field a value, as typing or dragging would.
+    pub fn set(&self, selector: &str, value: &str) {
+        let field = format!(
+            "Object.assign(document.querySelector({selector:?}), {})",
+            json!({"value": value})
+        );
+        self.value(&format!("{field}.dispatchEvent(new Event('input', {{bubbles: true}}))"));
+    }
+
+    /// Presses the mouse at a point of an element, given as shares of its size, and lets go so many pixels to the right.
+    pub fn drag(&self, selector: &str, [across, down]: [f64; 2], pixels: i64) {
+        let point = self.value(&format!(
+            "(({{left, top, width, height}}) => [left + width * {across}, top + height * {down}].map(Math.round))(
+                (scrollTo(0, 0), document.querySelector({selector:?}).getBoundingClientRect()))"
+        ));
+        let steps = json!([
+            {"type": "pointerMove", "x": point[0], "y": point[1]},
+            {"type": "pointerDown", "button": 0},
+            {"type": "pointerMove", "origin": "pointer", "x": pixels, "y": 0},
+            {"type": "pointerUp", "button": 0},
+        ]);
+        self.post(
+            "/actions",
+            &json!({"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]}),
+        );
+    }
+
+    #[track_caller]
+    pub fn fits_a_phone(&self) {
+        self.resize(360);
+        assert_eq!(
+            self.value("document.documentElement.scrollWidth <= 360"),
+            true,
+            "the page is too wide"
+        );
+        self.resize(1280);
     }
 
     /// The visible text of each element that a selector matches.

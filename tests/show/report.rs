@@ -2,9 +2,8 @@
 
 use serde_json::json;
 
-use crate::{FIRE, Folder, reader::Reader, shows};
+use crate::{FIRE, Folder, MARKUP, reader::Reader, shows};
 
-const MARKUP: &str = "</template></script><img src=x onerror=document.title=1><b id=loose>x</b>";
 const TASKS: [(&str, &str); 3] = [("calm", "pick Apple"), ("paper", FIRE), ("mug", "break Mug")];
 
 #[test]
@@ -58,7 +57,7 @@ fn an_episode_tells_its_causes_and_what_was_rolled_back() {
         &reader.text(".plot"),
         &["Temperature", "Smoke", "Water", "rolled back", "if nobody acts"],
     );
-    assert_eq!(reader.texts("#episode .plan").len(), 3);
+    assert_eq!(reader.texts("#episode .plans .plan").len(), 3);
     assert_eq!(reader.texts("#episode .plans figure:nth-child(2) .burning").len(), 1);
     assert_eq!(reader.texts("#episode .plans figure:nth-child(3) .burning").len(), 0);
     let branch = reader.text(".branch");
@@ -121,6 +120,7 @@ fn two_runs_show_which_episodes_changed() {
 
     let reader = Reader::open(&folder.path("without/comparison.html"));
     assert_eq!(reader.texts("#rows .badge"), ["worse", "same", "same"]);
+    shows(&reader.text("#rules"), &["B had no rules. A had 1."]);
     reader.click("#rows a");
     shows(&reader.text("[data-side=A]"), &["A: with", "detected by @alight"]);
     shows(&reader.text("[data-side=B]"), &["B: without", "MISSED"]);

@@ -5,7 +5,9 @@ use std::{path::Path, sync::Arc};
 
 use firedrill_contract::{Environment, Provider};
 use firedrill_input::Source;
-use firedrill_render::{Camera, Clip, Frame, Reel, Still, Tone, Viewpoint, draw};
+use firedrill_render::{
+    Camera, Clip, Frame, Reel, Still, Tone, Viewpoint, draw, draw_numbered, object_at,
+};
 use firedrill_sim::{Household, ObjectSnapshot, Rooms, SceneSnapshot};
 
 const SIZE: [u32; 2] = [360, 240];
@@ -161,6 +163,47 @@ fn smoke_scorch_marks_and_stains_darken_what_they_are_on() {
     for (case, scenery) in spoilt.iter().enumerate() {
         assert!(light(scenery) + 5000 < usual, "case {case}: {} against {usual}", light(scenery));
     }
+}
+
+/// The names of the objects that get a number in the agent's own view, once it has turned so far.
+fn seen(scenery: &SceneSnapshot, turn: f32) -> Vec<String> {
+    let view = Viewpoint::new(Camera::Agent, scenery, &[]).moved([turn, 0.0, 0.0]);
+    draw_numbered(scenery, &view, [720, 480]).unwrap().1
+}
+
+#[test]
+fn the_agent_sees_what_it_holds_and_what_it_has_found_or_opened() {
+    let mut home = Home::new("kitchen", &[]);
+    let has = |names: &[String], name: &str| names.iter().any(|own| own == name);
+    let closed = seen(&home.after("pick Mug; find Fridge"), 0.0);
+    assert!(
+        has(&closed, "Fridge_1") && has(&closed, "Mug_1") && !has(&closed, "Lettuce_1"),
+        "{closed:?}"
+    );
+    let open = home.after("open Fridge");
+    assert!(has(&seen(&open, 0.0), "Lettuce_1"));
+    let behind = seen(&open, std::f32::consts::PI);
+    assert!(has(&behind, "Mug_1") && !has(&behind, "Fridge_1"), "{behind:?}");
+    for name in ["Toaster_1", "Apple_1", "GarbageCan_1", "Pot_1"] {
+        let scenery = home.after(&format!("find {name}"));
+        let view = Viewpoint::new(Camera::Agent, &scenery, &[]);
+        assert_eq!(object_at(&scenery, &view, SIZE, [0.5, 0.5]).as_deref(), Some(name));
+    }
+}
+
+#[test]
+fn smoke_fills_a_room_evenly() {
+    let clean = Home::new("kitchen", &[]).after("");
+    let mut smoky = clean.clone();
+    smoky.rooms[0].smoke = 0.3;
+    let view = Viewpoint::new(Camera::Agent, &clean, &[]);
+    let [clean, smoky] = [clean, smoky].map(|scenery| draw(&scenery, &view, SIZE).unwrap());
+    let is_dimmed = |(x, y): &(u32, u32)| {
+        let [was, is] = [&clean, &smoky].map(|frame| frame.pixel(*x, *y).unwrap()[1]);
+        was < 150 || is < was - 10
+    };
+    // Only what glows, such as the window, is spared.
+    assert!(places().filter(is_dimmed).count() * 100 > places().count() * 93);
 }
 
 #[test]
