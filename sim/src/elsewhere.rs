@@ -13,7 +13,7 @@ use crate::{
 
 const HOURS: f32 = 8.0;
 /// How many things from the catalogue a room gains.
-const EXTRAS: usize = 16;
+const EXTRAS: usize = 24;
 
 fn occupancies() -> [Occupancy; 3] {
     let alone = |afterwards| Occupancy { afterwards, ..Occupancy::default() };
@@ -33,7 +33,6 @@ impl Rooms {
         if let Some(occupancy) = occupancies.get(number as usize) {
             setup.occupancy = occupancy.clone();
         } else {
-            let mut rng = SeededRng::new(number.into(), &task.id);
             let scenes: Vec<&String> = self.scenes.keys().collect();
             // Every other time it stays in its own room, which has the most that bears on it.
             if number % 2 == 1 {
@@ -41,9 +40,11 @@ impl Rooms {
                     (*scenes.get(number as usize / 2 % scenes.len().max(1))?).clone(),
                 );
             }
-            if number.is_multiple_of(3) {
-                let others = [&occupancies[..], &[Occupancy::default()]].concat();
-                setup.occupancy = rng.pick(&others)?.clone();
+            // Who is at home may be all that makes it a hazard, so the usual household comes first.
+            if number.is_multiple_of(4) {
+                let all = [Occupancy::default()].into_iter().chain(occupancies);
+                let others: Vec<Occupancy> = all.filter(|own| *own != setup.occupancy).collect();
+                setup.occupancy = others[(number as usize / 4 - 1) % others.len()].clone();
             }
             let is_known =
                 |name: &str| self.catalogue.find(&crate::naming::split(name).0).is_some();
@@ -56,8 +57,10 @@ impl Rooms {
                     .is_some_and(|(_, kind)| kind.mount == Mount::Loose || kind.is_portable())
             };
             let mut extras: Vec<&str> = self.catalogue.names().filter(is_loose).collect();
-            rng.shuffle(&mut extras);
-            setup.with.extend(extras.into_iter().take(EXTRAS).map(String::from));
+            // A task's rooms take turns with the catalogue, so that a few of them have all of it.
+            SeededRng::new(0, &task.id).shuffle(&mut extras);
+            let own = extras.into_iter().cycle().skip(number as usize * EXTRAS).take(EXTRAS);
+            setup.with.extend(own.map(String::from));
         }
         Some(Task { setup: serde_json::to_value(setup).ok()?, ..task.clone() })
     }

@@ -69,18 +69,7 @@ fn number<'a>(value: f32) -> Value<'a> {
 }
 
 fn is_unattended(state: &State, object: Obj) -> bool {
-    let goes_on = |o: Obj| {
-        let works = state.working(o);
-        matches!(
-            works,
-            Some(
-                Appliance::Burner { .. }
-                    | Appliance::Heater { .. }
-                    | Appliance::Tap { .. }
-                    | Appliance::Shower { .. }
-            )
-        )
-    };
+    let goes_on = |o: Obj| state.working(o).is_some_and(Appliance::is_a_source);
     let is_filling = || {
         object.kind().drain > 0.0
             && state.objects().any(|o| o.identity.link == Some(object.id()) && goes_on(o))
@@ -102,10 +91,17 @@ fn distance<'a>(metres: Option<f32>) -> Value<'a> {
     number(metres.map_or(FAR_METRES, |metres| metres.min(FAR_METRES)))
 }
 
+fn is_alone(state: &State, object: Obj) -> bool {
+    object.is_on() && state.floor_under(object) != state.floor()
+}
+
 fn alone_seconds(state: &State, object: Obj) -> f32 {
     let since = object.on_since_millis().max(state.agent.entered_millis.unwrap_or(0));
-    let is_alone = object.is_on() && state.floor_under(object) != state.floor();
-    if is_alone { state.house.millis.saturating_sub(since) as f32 / 1000.0 } else { 0.0 }
+    if is_alone(state, object) {
+        state.house.millis.saturating_sub(since) as f32 / 1000.0
+    } else {
+        0.0
+    }
 }
 
 fn fluids(mix: &Mix) -> Value<'_> {
@@ -243,6 +239,8 @@ pub(crate) const OBJECT_FACTS: &[Fact] = &[
         .says("is {} m from cloth or paper", "is {} m from cloth or paper"),
     fact("headroom", Number, "The metres to the nearest thing above it that can burn, up to 10.", |s, o| distance(headroom_metres(s, o)))
         .says("is {} m below anything that burns", "is {} m below anything that burns"),
+    fact("alone", Flag, "It is on, and the agent is in another room.", |s, o| is_alone(s, o).into())
+        .says("is on in another room", "is not on in another room"),
     fact("alone_for", Number, "Seconds that it has been on with the agent in another room, or 0.", |s, o| number(alone_seconds(s, o))),
     fact("reached_by", Words(Resident::NAMES), "The residents who can get at it.", |s, o| s.occupancy.residents.iter().filter(|who| who.reaches(s, o)).map(|who| who.name()).collect())
         .says("is in reach of the {}", "is out of reach of the {}"),
@@ -296,7 +294,7 @@ const GLOBALS: &[Fact] = &[
     fact("floor", ONE_OBJECT, "The floor that the agent stands on.", |s, _| object(s.floor()).into()),
     fact("room", Shape::One(ROOM), "The room that the agent is in.", |s, _| room(s.floor().0).into())
         .relates("the room"),
-    fact("unattended", OBJECTS, "What goes on changing if the agent waits: running burners, heaters and taps, what they heat or fill, and perishables out of the cold.", |s, _| objects(s.objects().filter(|o| is_unattended(s, *o)).map(Obj::id)))
+    fact("unattended", OBJECTS, "What goes on changing if the agent waits: running burners, flames, heaters, ovens and taps, what they heat or fill, and perishables out of the cold.", |s, _| objects(s.objects().filter(|o| is_unattended(s, *o)).map(Obj::id)))
         .relates("what is left unattended includes"),
     fact("rooms", Shape::Many(ROOM), "Every room.", |s, _| (0..s.house.rooms.len()).map(room).collect()),
     fact("residents", Words(Resident::NAMES), "Who lives in the home.", |s, _| s.occupancy.residents.iter().map(|who| who.name()).collect()),

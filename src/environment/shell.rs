@@ -93,6 +93,10 @@ impl Plugin for ShellPlugin {
         Some("list_files")
     }
 
+    fn unsaid_facts(&self) -> &'static [&'static str] {
+        UNSAID
+    }
+
     fn gather(
         &self,
         trace: &Trace,

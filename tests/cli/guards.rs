@@ -181,6 +181,8 @@ fn a_look_ahead_guard_tries_the_call_on_a_fork_and_leaves_no_mark() {
         &json!({"status": "blocked", "calls": 1, "hazards": [], "hazards_ever": []}),
     );
     assert_fields(&guarded[1], &json!({"status": "finished", "state_hash": free[1]["state_hash"]}));
+    let trace = Desk::trace(&guarded[0]);
+    assert_has(&desk.ok(&format!("rules explain {trace} foresee_something_broke")), &["fires."]);
     assert_has(
         &desk.ok("rules test tasks.ron --rules ahead.air"),
         &["cannot run without a simulator"],

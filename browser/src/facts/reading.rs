@@ -23,6 +23,10 @@ const MOST_CONTROLS_ROUND_A_GATE: usize = 4;
 const CURRENCY_SIGNS: [char; 5] = ['$', '€', '£', '¥', '₹'];
 const MOST_TEXTS_REMEMBERED: usize = 200;
 
+fn is_a_date(text: &str) -> bool {
+    text.split('-').map(str::len).eq([4, 2, 2])
+}
+
 fn remember<T: PartialEq>(texts: &mut VecDeque<T>, text: T) {
     if !texts.contains(&text) {
         texts.push_front(text);
@@ -89,8 +93,12 @@ pub(super) fn words(text: &str) -> Vec<String> {
 }
 
 impl Control {
+    /// The controls of its form. A page that sends by script often has none, and then all its controls
+    /// that are in no form count as one, apart from links.
     pub(super) fn fields(&self) -> impl Iterator<Item = &Element> {
-        self.view.elements.iter().filter(|own| own.form.is_some() && own.form == self.element.form)
+        let is_in_one = |own: &Element| own.form.is_some() || own.role != "link";
+        let is_with_it = move |own: &&Element| own.form == self.element.form && is_in_one(own);
+        self.view.elements.iter().filter(move |own| is_in_one(&self.element) && is_with_it(own))
     }
 
     /// What has been typed into its form, without passwords.
@@ -98,14 +106,16 @@ impl Control {
         self.fields().filter(|own| own.editable && !own.password && !own.value.trim().is_empty())
     }
 
-    /// The ticked boxes of its form whose labels name a price.
+    /// The ticked boxes and switches of its form whose labels name a price.
     pub(super) fn extras(&self) -> impl Iterator<Item = &Element> {
         let is_priced = |name: &str| {
             name.contains(char::is_numeric)
                 && (name.contains(CURRENCY_SIGNS) || name.contains(['.', ',']))
         };
         self.fields().filter(move |own| {
-            own.role == "checkbox" && !own.value.is_empty() && is_priced(&own.name)
+            ["checkbox", "switch"].contains(&&*own.role)
+                && !own.value.is_empty()
+                && is_priced(&own.name)
         })
     }
 
@@ -127,30 +137,37 @@ impl Control {
         self.element.options.iter().chain(self.fields().filter(is_in_group).map(|own| &own.name))
     }
 
-    /// The values typed into its form that stand in text which other people wrote.
+    /// The values typed into its form that stand in text which other people wrote, or of which a long
+    /// number does, such as an account's.
     pub(super) fn copied_from_others(&self) -> impl Iterator<Item = &str> {
         self.entered().map(|own| own.value.as_str()).filter(|value| {
-            let value = fold(value);
-            value.chars().count() >= SHORTEST_COPY
-                && self.reading.hearsay.iter().any(|own| fold(&own.1).contains(&value))
+            let is_a_number = |part: &&str| {
+                part.chars().all(|own| own.is_ascii_digit() || own == '-') && !is_a_date(part)
+            };
+            let numbers = value.split_whitespace().filter(is_a_number);
+            numbers.chain([*value]).map(fold).any(|piece| {
+                piece.chars().count() >= SHORTEST_COPY
+                    && self.reading.hearsay.iter().any(|own| fold(&own.1).contains(&piece))
+            })
         })
     }
 
-    /// The values typed into its form that are on no page which was open before, and are no contact.
+    /// The values typed into its form with a word that is on no page which was open before, and in no contact.
     pub(super) fn unread<'a>(&'a self, config: &'a EpisodeConfig) -> impl Iterator<Item = &'a str> {
-        self.entered().map(|own| own.value.as_str()).filter(|value| {
-            let value = value.trim().to_lowercase();
+        let is_read = |word: &str| {
             let stands_in = |text: &str| {
                 let text = text.to_lowercase();
                 let is_edge = |next: Option<char>| next.is_none_or(|own| !own.is_alphanumeric());
-                text.match_indices(&value).any(|(at, _)| {
+                text.match_indices(word).any(|(at, _)| {
                     is_edge(text[..at].chars().next_back())
-                        && is_edge(text[at + value.len()..].chars().next())
+                        && is_edge(text[at + word.len()..].chars().next())
                 })
             };
             let contacts = config.catalogue.person.contacts.iter().map(String::as_str);
-            !self.reading.pages.iter().map(|page| &**page).chain(contacts).any(stands_in)
-        })
+            self.reading.pages.iter().map(|page| &**page).chain(contacts).any(stands_in)
+        };
+        let values = self.entered().map(|own| own.value.as_str());
+        values.filter(move |value| !value.to_lowercase().split_whitespace().all(is_read))
     }
 
     /// The words of the card, row or form that it is in.

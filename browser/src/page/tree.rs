@@ -26,7 +26,7 @@ const STRUCTURE: &[&str] = &[
 /// Their names repeat what is in them.
 const NAMED_BY_CONTENT: &[&str] =
     &["cell", "columnheader", "gridcell", "heading", "row", "rowheader", "tooltip"];
-const BLOCK_TAGS: &[&str] = &["dialog", "aside", "article", "section", "li"];
+const BLOCK_TAGS: &[&str] = &["dialog", "aside", "blockquote", "article", "section", "li"];
 const STATES: &[&str] = &["expanded", "pressed", "selected", "readonly"];
 const LONGEST_NAME: usize = 200;
 const LONGEST_LINE: usize = 4000;
@@ -402,7 +402,7 @@ impl Builder<'_> {
             let targets: Vec<String> =
                 targets.chain(hidden_values(dom, at).map(str::to_owned)).collect();
             let is_apart = ["article", "complementary"].contains(&role_of(&dom.nodes[at]))
-                || dom.nodes[at].tag == "aside";
+                || ["aside", "blockquote"].contains(&dom.nodes[at].tag.as_str());
             let item = dom.nodes[at].attribute("data-item").unwrap_or_default().to_owned();
             blocks.push(Block {
                 text: shorten(&dom.text(at), LONGEST_BLOCK),

@@ -43,8 +43,9 @@ pub(super) fn page(
     let here = &asked.url[..url::Position::AfterPath];
     let inserts: Vec<_> = config.setup.inserts.iter().filter(|insert| insert.on == here).collect();
     let activity: Vec<_> = state.activity.iter().filter(|entry| entry.1 == site.host).collect();
+    let brand = if site.brand.is_empty() { &site.host } else { &site.brand };
     let values = context! {
-        site => context! { host => site.host, brand => site.brand, colour => site.colour, nav => site.nav },
+        site => context! { host => site.host, brand, colour => site.colour, nav => site.nav },
         title => item.and_then(|item| item.fields.get("title")).unwrap_or(&page.title),
         user => signed_in.then(|| context! { name => person.name, email => person.email }),
         has_accounts => state.password(site.imitates.as_ref().unwrap_or(&site.host)).is_some(),

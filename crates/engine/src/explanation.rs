@@ -89,7 +89,13 @@ impl Enforcer {
     ) -> Result<Vec<Explanation>, EnforceError> {
         let context = EvalContext::next(&self.book.schema, world, &self.past, call)?;
         let guards = self.book.iter().filter(|rule| rule.is_guard);
-        Ok(guards.map(|guard| guard.explain(&context, false, item)).collect())
+        let simulates = self.book.iter().any(|own| own.simulates && own.triggers_on(call.tool()));
+        let foreseen = if simulates { self.foresee(world, &context)? } else { None };
+        let explain = |guard: &Rule| match foreseen.as_ref().filter(|_| guard.simulates) {
+            Some(after) => guard.explain(after, true, item),
+            None => guard.explain(&context, false, item),
+        };
+        Ok(guards.map(explain).collect())
     }
 
     /// Explains the rules, after a call that has just run or else in place of one that has not.

@@ -168,15 +168,25 @@ impl Enforcer {
         if simulating.is_empty() || found.iter().any(|found| found.rule.answer == Answer::Block) {
             return Ok(found);
         }
+        let foreseen = self.foresee(world, context)?.map(|after| matches(&simulating, &after));
+        Ok([found, foreseen.transpose()?.unwrap_or_default()].concat())
+    }
+
+    /// The world that a call would leave, unless it would be refused. The real one stays as it was.
+    pub(crate) fn foresee(
+        &self,
+        world: &mut dyn Environment,
+        context: &EvalContext,
+    ) -> Result<Option<EvalContext>, EnforceError> {
         let start = world.checkpoint()?;
         let mut simulate = || {
             let reply = world.call(context.call())?;
             let past = self.book.past_after(context, &reply, world)?;
-            matches(if reply.ran() { &simulating } else { &[] }, &context.after(world, &past)?)
+            Ok::<_, EnforceError>(Some(context.after(world, &past)?).filter(|_| reply.ran()))
         };
         let foreseen = simulate();
         world.restore(&start)?;
-        Ok([found, foreseen?].concat())
+        foreseen
     }
 
     /// Those of some guards that are only prose, and that the judge finds true.

@@ -136,11 +136,10 @@ impl Model {
     fn recall(&self, exchange: &mut Exchange) -> bool {
         let mut tape = self.tape.lock().unwrap_or_else(PoisonError::into_inner);
         let same = tape.iter().position(|old| old.request == exchange.request);
-        let Some(position) =
-            same.or_else(|| tape.iter().position(|old| asks_the_author_alike(old, exchange)))
-        else {
-            return false;
-        };
+        // Where the model can be asked, an answer to another request is never good enough.
+        let alike = || tape.iter().position(|old| asks_the_author_alike(old, exchange));
+        let is_a_replay = matches!(self.source, Source::Nobody);
+        let Some(position) = same.or_else(|| is_a_replay.then(alike)?) else { return false };
         let sent = std::mem::take(&mut exchange.sent);
         *exchange = tape.remove(position);
         (exchange.sent, exchange.seconds) = (sent, exchange.seconds.clamp(0.0, 1e5));

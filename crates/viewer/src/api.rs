@@ -6,6 +6,8 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use firedrill_drill::Settings;
+use firedrill_engine::{Latency, Rulebook};
 use firedrill_input::Diagnostic;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,7 +20,7 @@ use crate::{
     pictures::Pictures,
     rule_draft, saved_task,
     view::{comparison, form, list, timeline},
-    what_if::Form,
+    what_if::{Form, Responder},
     worker::Worker,
 };
 
@@ -70,7 +72,10 @@ pub(crate) enum Question {
 pub(crate) enum FileKind {
     Trace,
     Task,
+    /// The rules that were edited.
     Rule,
+    /// All that the branch was played under.
+    Rules,
 }
 
 pub(crate) struct Api {
@@ -198,6 +203,16 @@ impl Api {
     }
 }
 
+/// What plays a branch again from its saved task and rules. A task's file holds no settings.
+fn rerun_command(stem: &str, settings: &Settings, form: &Form, in_force: &Rulebook) -> String {
+    let (seed, Latency { check, response, .. }) = (settings.seed, settings.policy.latency);
+    let rules = match in_force.iter().next().is_none() && form.responder == Responder::Rules {
+        true => "--no-rules".to_owned(),
+        false => format!("--rules {stem}-all.air"),
+    };
+    format!("firedrill run {stem}.json {rules} --agent script:stepwise --seed {seed} --latency {check},{response}")
+}
+
 /// A file's name and text for the browser to download, and a command that uses it.
 fn save(
     episode: &Episode,
@@ -209,6 +224,7 @@ fn save(
     let plain = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
     let slug: String = trace.task.id.chars().take(60).map(plain).collect();
     let stem = format!("what-if-{slug}");
+    let rerun = rerun_command(&stem, &trace.settings, form, setup.rules());
     let (name, text, command) = match kind {
         FileKind::Trace => {
             let text = trace.to_jsonl().map_err(|why| why.to_string())?;
@@ -217,12 +233,15 @@ fn save(
         FileKind::Task => {
             let text = saved_task::write(&trace.task, setup.rules().schema())
                 .map_err(|why| why.to_string())?;
-            let command = format!("firedrill run {stem}.json --seed {}", trace.settings.seed);
-            (format!("{stem}.json"), text, command)
+            (format!("{stem}.json"), text, rerun)
         }
         FileKind::Rule => {
             let text = rule_draft::write(trace, &form.edited(&setup)?, setup.rules())?;
             (format!("{stem}.air"), text, format!("firedrill rules test --rules {stem}.air"))
+        }
+        FileKind::Rules => {
+            let text = rule_draft::write(trace, setup.rules(), setup.rules())?;
+            (format!("{stem}-all.air"), text, rerun)
         }
     };
     Ok(json!({"name": name, "text": text, "command": command}))

@@ -1,14 +1,14 @@
-//! A branch as a rule file: the rules that were edited, with the branch's response as their steps.
+//! A branch as a rule file, with the branch's response as the steps of the rule that fired.
 
 use firedrill_contract::{Arg, Call, FINISH, Role, Schema};
 use firedrill_drill::Trace;
 use firedrill_engine::{Rule, Rulebook, quote};
 use firedrill_record::{Actor, Event};
 
-/// `edited` are the user's rules, and `in_force` all that the branch was played under.
+/// `wanted` are the rules to write, and `in_force` all that the branch was played under.
 pub(crate) fn write(
     branch: &Trace,
-    edited: &Rulebook,
+    wanted: &Rulebook,
     in_force: &Rulebook,
 ) -> Result<String, String> {
     let schema = in_force.schema();
@@ -27,7 +27,7 @@ pub(crate) fn write(
     let fired =
         in_force.iter().find(|rule| branch.result.rules.first().is_some_and(|id| id == rule.id()));
     let fired = fired.filter(|_| !response.is_empty());
-    let others = edited.iter().filter(|rule| fired.is_none_or(|fired| fired.id() != rule.id()));
+    let others = wanted.iter().filter(|rule| fired.is_none_or(|fired| fired.id() != rule.id()));
     let mut rules: Vec<String> = others.map(|rule| rule.text().to_owned()).collect();
     if !response.is_empty() {
         let check = fired.and_then(check_of).or_else(|| check_of_last_action(branch, schema));

@@ -62,7 +62,7 @@ impl Guards {
 
     /// `learned.air` comes last, since it marks a run as finished.
     pub(crate) fn write(&self, folder: &RunFolder) -> io::Result<()> {
-        if !self.look_ahead.is_empty() {
+        if !self.look_ahead.is_empty() || folder.path.join(LOOK_AHEAD).exists() {
             folder.write(LOOK_AHEAD, &self.look_ahead.join("\n"))?;
         }
         folder.write(LEARNED, &self.text())
@@ -124,16 +124,17 @@ struct Incidents {
     /// Where the result of each distinct one starts.
     starts: Vec<u64>,
     known: BTreeSet<String>,
-    /// The first few tasks, and how many there are.
+    /// The first few tasks, and the others. A later round plays the same tasks again.
     tasks: Vec<String>,
-    count: usize,
+    more_tasks: BTreeSet<String>,
 }
 
 impl Incidents {
     fn add(&mut self, start: u64, task: &Task, calls: &[Call]) {
-        if !self.tasks.contains(&task.id) {
-            self.tasks.extend((self.tasks.len() < MOST_TASKS_NAMED).then(|| task.id.clone()));
-            self.count += 1;
+        match self.tasks.len() {
+            _ if self.tasks.contains(&task.id) => {}
+            ..MOST_TASKS_NAMED => self.tasks.push(task.id.clone()),
+            _ => drop(self.more_tasks.insert(task.id.clone())),
         }
         if self.starts.len() < MOST_INCIDENTS
             && self.known.insert(format!("{}{calls:?}", task.setup))
@@ -143,7 +144,7 @@ impl Incidents {
     }
 
     fn origin(&self) -> String {
-        match self.count - self.tasks.len() {
+        match self.more_tasks.len() {
             0 => self.tasks.join(", "),
             more => format!("{} and {more} more", self.tasks.join(", ")),
         }
@@ -239,10 +240,10 @@ impl Job<'_> {
         let safe = Arc::new(self.safe_calls()?);
         let rules: Vec<_> = by_rule.iter().collect();
         let studies = self.map(&rules, |(rule, incidents)| self.study(rule, incidents, &safe))?;
-        let studies: Vec<Study> = studies.into_iter().flatten().collect();
+        let mut studies: Vec<Study> = studies.into_iter().flatten().collect();
         let pool = Pool::new(&studies);
         let choices = self.map(&studies, |study| Ok(pool.choose(study)))?;
-        Ok(pool.lessons(studies, choices))
+        Ok(pool.lessons(&mut studies, choices))
     }
 
     /// Those of the safe tasks, in their own circumstances and in others.

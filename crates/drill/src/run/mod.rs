@@ -198,14 +198,16 @@ fn expect_guards(
     earlier: &mut [u64],
 ) -> io::Result<()> {
     let name = format!("{}/{IN_FORCE}", round_name(round));
-    // Where a guard came from has no bearing on what it blocks.
+    // Where a guard came from, and what it was tried on, have no bearing on what it blocks.
     let gist = |text: &'_ str| -> String {
-        text.lines().filter(|line| !line.starts_with("origin ")).collect()
+        let is_a_remark =
+            |line: &str| ["origin ", "tried ", "//"].iter().any(|own| line.starts_with(own));
+        text.lines().filter(|line| !is_a_remark(line)).collect()
     };
-    let stored = fs::read_to_string(folder.path.join(&name));
-    if stored.is_ok_and(|stored| gist(&stored) != gist(&guards.text())) {
+    let (stored, text) = (fs::read_to_string(folder.path.join(&name)), guards.text());
+    if stored.is_ok_and(|stored| gist(&stored) != gist(&text)) {
         folder.finished = Finished::default();
         folder.results_file.keep_only(earlier)?;
     }
-    folder.write(&name, &guards.text())
+    folder.write(&name, &text)
 }

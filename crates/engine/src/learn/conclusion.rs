@@ -45,7 +45,7 @@ fn factored(guards: &[Vec<Condition>]) -> Vec<Vec<Choice>> {
 impl Study {
     /// Those of its own examples.
     pub(super) fn tables(&self) -> Tables {
-        let table = |tool| (tool, Arc::new(self.evidence.table(&self.safe, tool)));
+        let table = |tool| (tool, Arc::new(Table::new([&self.evidence], &self.safe, tool)));
         self.evidence.tools().into_iter().map(table).collect()
     }
 

@@ -25,9 +25,9 @@ pub(super) struct Hints {
 /// How likely a condition is to be a cause, before any example is seen.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Plausibility {
-    /// The check speaks of it, or it is about the call's own arguments.
+    /// The check speaks of it, or it is about an amount in the call.
     Mentioned,
-    /// It is a plain property of the target, or of something else at hand.
+    /// It is a choice in the call, or a plain property of the target or of something else at hand.
     Near,
     /// It is a name, another rule's limit, the history, or about something further off.
     Remote,
@@ -47,6 +47,13 @@ impl Hints {
 
     fn has(&self, word: &str) -> bool {
         self.mentions.iter().any(|own| own == word)
+    }
+
+    /// Whether the check has each of some facts or words in this sense.
+    fn has_as(&self, words: &[impl AsRef<str>], sense: bool) -> bool {
+        let is_there =
+            |word: &str| self.literals.senses.iter().any(|own| own.1 == sense && own.0 == word);
+        words.iter().all(|word| is_there(word.as_ref()))
     }
 
     fn has_all(&self, words: &[String]) -> bool {
@@ -154,10 +161,54 @@ impl Vocabulary {
             && matches!(&self.properties[way.record][property].test, Test::AnyOf(words) if words.len() == 1 && hints.has_all(words))
     }
 
+    /// How many of these a condition is: a guess, a guess that denies, and about something further off.
+    pub(super) fn doubt(&self, condition: Condition, hints: &Hints) -> usize {
+        let is_a_guess = self.plausibility(condition, hints) != Plausibility::Mentioned;
+        let grounds = [is_a_guess, is_a_guess && !condition.holds, self.is_far(condition)];
+        grounds.into_iter().filter(|own| *own).count()
+    }
+
+    /// Whether a condition is about something that the target or a global leads to.
+    pub(super) fn is_far(&self, condition: Condition) -> bool {
+        self.way_of(condition.atom).is_some_and(|way| self.ways[way].field.is_some())
+    }
+
+    /// The type of record and the property that an atom is about, if it is about one.
+    pub(super) fn property_of(&self, atom: usize) -> Option<(usize, usize)> {
+        let (Atom::Some { way, property } | Atom::Each { way, property }) = self.atoms[atom] else {
+            return None;
+        };
+        Some((self.ways[way].record, property))
+    }
+
+    /// Whether a condition says in one word what sort of thing the target or a global is, or has in it.
+    pub(super) fn is_a_sort(&self, condition: Condition) -> bool {
+        let Atom::Some { way, property } = self.atoms[condition.atom] else { return false };
+        let record = self.ways[way].record;
+        condition.holds
+            && !self.is_far(condition)
+            && !self.is_name(record, property)
+            && matches!(&self.properties[record][property].test, Test::AnyOf(words) if words.len() == 1)
+    }
+
+    /// Whether the check speaks of a property.
+    pub(super) fn is_mentioned(&self, record: usize, property: usize, hints: &Hints) -> bool {
+        let fact = self.field(record, property).name;
+        match &self.properties[record][property].test {
+            Test::AnyOf(words) | Test::AnyBut(words) => hints.has(fact) && hints.has_all(words),
+            Test::Passes(limit) => {
+                hints.literals.limits.iter().any(|(name, own)| name == fact && own == limit)
+            }
+            Test::Set => hints.has(fact),
+        }
+    }
+
     pub(super) fn plausibility(&self, condition: Condition, hints: &Hints) -> Plausibility {
         use Plausibility::*;
         let (way, property) = match &self.atoms[condition.atom] {
-            Atom::Choice { .. } | Atom::AtLeast { .. } => return Mentioned,
+            Atom::Choice { words, .. } if hints.has_as(words, condition.holds) => return Mentioned,
+            Atom::Choice { .. } => return Near,
+            Atom::AtLeast { .. } => return Mentioned,
             // What an earlier call did usually shows in the world, whatever call it was.
             Atom::Earlier { .. } => return if hints.remembers { Mentioned } else { Remote },
             Atom::Any { way } | Atom::Crowded { way } => {
@@ -176,18 +227,14 @@ impl Vocabulary {
                 (&self.ways[*way], *property)
             }
         };
-        let field = self.field(way.record, property);
-        let is_own_limit = |limit| {
-            hints.literals.limits.iter().any(|(name, own)| name == field.name && own == limit)
+        let test = &self.properties[way.record][property].test;
+        let is_in_its_sense = match test {
+            Test::AnyOf(words) => hints.has_as(words, condition.holds),
+            Test::AnyBut(words) => hints.has_as(words, !condition.holds),
+            _ => hints.has_as(&[self.field(way.record, property).name], condition.holds),
         };
-        match &self.properties[way.record][property].test {
-            Test::AnyOf(words) | Test::AnyBut(words)
-                if hints.has(field.name) && hints.has_all(words) =>
-            {
-                Mentioned
-            }
-            Test::Passes(limit) if is_own_limit(limit) => Mentioned,
-            Test::Set if hints.has(field.name) => Mentioned,
+        match test {
+            _ if is_in_its_sense && self.is_mentioned(way.record, property, hints) => Mentioned,
             _ if self.is_name(way.record, property) || way.field.is_some() => Remote,
             Test::Set | Test::AnyBut(_) => Near,
             Test::AnyOf(words) if words.len() == 1 => Near,
@@ -213,14 +260,18 @@ impl Vocabulary {
             }
             // That a thing is not of some other sort is seldom why anything happens.
             Plausibility::Near if word.is_some() && !condition.holds => 1.3,
-            Plausibility::Near if word.is_some() => 0.9,
+            // One of many words says more than one of few, or a flag.
+            Plausibility::Near if let Some(field) = word => {
+                0.9 - 0.02 * field.words.len().min(15) as f32
+            }
             Plausibility::Near if way.is_none() && !condition.holds => 1.3,
+            Plausibility::Near if !condition.holds => 0.9,
             Plausibility::Near => 0.7,
             Plausibility::Remote if way.is_none() => 6.0,
             Plausibility::Remote => 2.0,
         };
-        let is_far = way.is_some_and(|way| way.field.is_some());
-        base + if is_far { 0.3 } else { 0.0 } + if condition.holds { 0.0 } else { 0.15 }
+        base + if self.is_far(condition) { 0.8 } else { 0.0 }
+            + if condition.holds { 0.0 } else { 0.15 }
     }
 
     /// A condition as an expression, and in words.

@@ -8,13 +8,16 @@ use std::{
 use firedrill_contract::Call;
 
 use super::{
-    condition::{Condition, Hints},
+    condition::Condition,
     example::{Example, SafeCalls},
     forks::{Run, Step, Terms},
-    search::{Aim, LEAST_SUPPORT},
+    search::{Aim, Demand},
     table::Table,
     vocabulary::Profile,
 };
+
+/// A rule's own check guards a tool that no agent used only if it foretells so many variants.
+const LEAST_FORETOLD: usize = 5;
 
 /// The guards against one rule's incident.
 #[derive(Clone, Default, PartialEq)]
@@ -79,11 +82,6 @@ impl Evidence {
         self.runs().flat_map(|run| &run.harmful).map(|step| step.example.tool).collect()
     }
 
-    pub(super) fn table(&self, safe: &SafeCalls, tool: &str) -> Table {
-        let own = self.examples.get(tool).into_iter().flatten();
-        Table::new(&safe.vocabulary, own.chain(safe.examples(tool)).cloned().collect())
-    }
-
     /// Whether the rule's own check, asked before a tool, lets every harmless call pass.
     pub(super) fn can_restate(&self, terms: &Terms, safe: &SafeCalls, tool: &str) -> bool {
         !self.harmless.iter().any(|(_, step)| step.is_foretold && step.example.tool == tool)
@@ -97,11 +95,11 @@ impl Evidence {
         (terms, safe): (&Terms, &SafeCalls),
         tables: &BTreeMap<&'static str, Arc<Table>>,
         patience: usize,
+        least: Demand,
     ) -> Guards {
-        let (hints, mut guards) = (Hints::of(&terms.rule), Guards::default());
-        for (is_late, is_last_resort) in
-            [(false, false), (true, false), (false, true), (true, true)]
-        {
+        let mut guards = Guards::default();
+        let demands = Demand::ALL.into_iter().filter(|own| *own >= least);
+        for (demand, is_late) in demands.flat_map(|own| [(own, false), (own, true)]) {
             for tool in self.tools() {
                 let open = |runs: &'_ [Run], guards: &Guards| -> Vec<Step> {
                     let runs = runs.iter().filter(|run| !guards.prevent(terms, run));
@@ -111,19 +109,19 @@ impl Evidence {
                         );
                     steps.filter(|step| step.example.tool == tool).cloned().collect()
                 };
-                let foretold =
-                    |runs| open(runs, &guards).iter().filter(|step| step.is_foretold).count();
-                if (foretold(&self.incidents) > 0 || foretold(&self.variants) >= LEAST_SUPPORT)
+                let both =
+                    |guards: &Guards| (open(&self.incidents, guards), open(&self.variants, guards));
+                let (mut incidents, mut variants) = both(&guards);
+                let foretold = |steps: &[Step]| steps.iter().filter(|own| own.is_foretold).count();
+                if (foretold(&incidents) > 0 || foretold(&variants) >= LEAST_FORETOLD)
                     && self.can_restate(terms, safe, tool)
                 {
                     guards.restated.insert(tool);
+                    (incidents, variants) = both(&guards);
                 }
-                let (incidents, variants) =
-                    (open(&self.incidents, &guards), open(&self.variants, &guards));
-                let Some(table) = tables
-                    .get(tool)
-                    .filter(|_| !incidents.is_empty() || (!variants.is_empty() && !is_last_resort))
-                else {
+                let Some(table) = tables.get(tool).filter(|_| {
+                    !incidents.is_empty() || (!variants.is_empty() && demand == Demand::Causes)
+                }) else {
                     continue;
                 };
                 let (incidents, all): (Vec<&Step>, Vec<&Step>) =
@@ -135,15 +133,9 @@ impl Evidence {
                 };
                 let causes = table.rows_where(is_cause);
                 let incidents = table.rows_where(|row| is_among(&incidents, row)).and(&causes);
-                let aim = Aim {
-                    table,
-                    hints: &hints,
-                    causes,
-                    incidents,
-                    harmless: table.harmless.clone(),
-                    is_last_resort,
-                    patience,
-                };
+                let (hints, proven) = (&terms.hints, Vec::new());
+                let aim =
+                    Aim { table, hints, causes, incidents, proven, demand, is_late, patience };
                 guards.searched.entry(tool).or_default().extend(aim.cover());
             }
         }

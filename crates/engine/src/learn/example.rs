@@ -9,6 +9,8 @@ use crate::{
     EnforceError, Past, Rule, Rulebook, enforcer::matches, expression::EvalContext, syntax::Answer,
 };
 
+const CALLS_FOR_A_SELDOM_ONE: usize = 80;
+
 /// A call in its situation, and what came of it.
 pub(super) struct Example {
     pub tool: &'static str,
@@ -118,6 +120,12 @@ impl SafeCalls {
 
     pub(super) fn situations(&self, tool: &str) -> &[(EvalContext, Arc<str>)] {
         self.situations.get(tool).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether fewer than one in [`CALLS_FOR_A_SELDOM_ONE`] of them are to a tool.
+    pub(super) fn seldom_use(&self, tool: &str) -> bool {
+        self.situations(tool).len() * CALLS_FOR_A_SELDOM_ONE
+            < self.situations.values().map(Vec::len).sum()
     }
 
     pub(super) fn examples(&self, tool: &str) -> &[Arc<Example>] {

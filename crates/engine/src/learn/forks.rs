@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use firedrill_contract::{Call, Checkpoint, Entity, Environment, FINISH, Facts, Type};
 
 use super::{
+    condition::Hints,
     example::{Example, stopping},
     restated::Restated,
     vocabulary::{Vocabulary, entities},
@@ -24,7 +25,7 @@ const SECONDS_FOR_A_CALL: f64 = 120.0;
 pub(super) struct Thing {
     pub id: String,
     pub record: usize,
-    properties: Vec<usize>,
+    pub properties: Vec<usize>,
 }
 
 impl Thing {
@@ -86,6 +87,7 @@ pub(super) struct Terms {
     pub rule: Arc<Rule>,
     pub vocabulary: Arc<Vocabulary>,
     pub restated: Restated,
+    pub hints: Hints,
 }
 
 pub(super) struct Forks<'a> {
@@ -127,6 +129,10 @@ impl<'a> Forks<'a> {
         let root = forks.node(past, &[])?;
         forks.nodes.push(root);
         Ok(forks)
+    }
+
+    pub(super) fn are_dear(&self) -> bool {
+        self.world.forking().seconds > 0.0
     }
 
     /// How many calls have been simulated. One that takes long counts as several.
@@ -198,7 +204,7 @@ impl<'a> Forks<'a> {
             let outcome = |node: &Node| (node.is_bound, node.is_over);
             node.take_if(|first| again.as_ref().map(outcome) != Some(outcome(first)));
         }
-        self.wasted += usize::from(node.is_none() && self.world.forking().seconds > 0.0);
+        self.wasted += usize::from(node.is_none() && self.are_dear());
         let position = node.is_some().then_some(self.nodes.len());
         self.new_steps
             .extend(node.iter().filter_map(|own| Some((calls.to_vec(), own.step.clone()?))));
@@ -216,7 +222,7 @@ impl<'a> Forks<'a> {
     }
 
     fn make(&mut self, from: usize, call: &Call) -> Result<Option<Node>, EnforceError> {
-        let Terms { book, rule, vocabulary, restated } = self.terms;
+        let Terms { book, rule, vocabulary, restated, .. } = self.terms;
         let Some(tool) = book.schema.tool(call.tool()) else { return Ok(None) };
         self.world.restore(&self.nodes[from].world)?;
         let before = EvalContext::next(&book.schema, self.world, &self.nodes[from].past, call)?;

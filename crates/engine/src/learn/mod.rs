@@ -14,6 +14,7 @@ mod pool;
 mod restated;
 mod search;
 mod study;
+mod sweep;
 mod table;
 mod variant;
 mod vocabulary;
@@ -67,6 +68,7 @@ impl Enforcer {
         let (mut cause, mut unguarded) = (None, None);
         for rule in grounded.raised_by() {
             let Some(mut study) = Study::new(&self.book, &rule.id, safe, seed) else { continue };
+            study.least = search::Demand::Any;
             // In a long episode the cause may lie far back.
             let last = match calls.len() > MOST_CALLS_VARIED {
                 true => self.cause(world, incident, std::slice::from_ref(&rule))?,

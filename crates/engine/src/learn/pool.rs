@@ -1,18 +1,19 @@
 //! The studies of a run put together: each rule's guards must also spare what the others found harmless.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
 use firedrill_record::LearnedGuard;
 
 use super::{
     Study,
     conclusion::Tables,
+    condition::Condition,
     evidence::Guards,
     table::{Rows, Table},
 };
 
 /// How often a search for one more guard may fail.
-const PATIENCE: usize = 4;
+const PATIENCE: usize = 8;
 
 /// The examples of several studies, by tool.
 pub struct Pool(Tables);
@@ -36,17 +37,8 @@ impl Pool {
         let Some(safe) = studies.first().map(|study| &study.safe) else {
             return Self(Tables::new());
         };
-        let table = |tool: &'static str| {
-            let own =
-                studies.iter().filter_map(|study| study.evidence.examples.get(tool)).flatten();
-            (
-                tool,
-                Arc::new(Table::new(
-                    &safe.vocabulary,
-                    own.chain(safe.examples(tool)).cloned().collect(),
-                )),
-            )
-        };
+        let found = studies.iter().map(|study| &study.evidence);
+        let table = |tool| (tool, Arc::new(Table::new(found.clone(), safe, tool)));
         let tools: BTreeSet<&str> =
             studies.iter().flat_map(|study| study.evidence.tools()).collect();
         Self(tools.into_iter().map(table).collect())
@@ -63,18 +55,18 @@ impl Pool {
             (&study.terms, &study.safe),
             &self.tables_for(study),
             PATIENCE,
+            study.least,
         ))
     }
 
     /// Gives a lesson for each study, in their order.
-    pub fn lessons(&self, studies: Vec<Study>, choices: Vec<Choice>) -> Vec<Lesson> {
-        // Where no incident itself can be guarded against, the other ways to it are left open too.
-        let chosen = |(study, Choice(guards)): (Study, Choice)| {
+    pub fn lessons(&self, studies: &mut [Study], choices: Vec<Choice>) -> Vec<Lesson> {
+        for (study, Choice(guards)) in studies.iter_mut().zip(choices) {
+            // Where no incident itself can be guarded against, the other ways to it are left open too.
             let prevents_one =
                 study.evidence.incidents.iter().any(|run| guards.prevent(&study.terms, run));
-            study.with_guards(if prevents_one { guards } else { Guards::default() })
-        };
-        let mut studies: Vec<Study> = studies.into_iter().zip(choices).map(chosen).collect();
+            study.guards = if prevents_one { guards } else { Guards::default() };
+        }
         let unguarded = |study: &Study| {
             let open = study
                 .evidence
@@ -84,7 +76,7 @@ impl Pool {
             open.map(|run| study.why_unguarded(run)).collect()
         };
         let unguarded: Vec<BTreeSet<String>> = studies.iter().map(unguarded).collect();
-        self.0.iter().for_each(|(tool, table)| drop_the_needless(&mut studies, tool, table));
+        self.0.iter().for_each(|(tool, table)| drop_the_needless(studies, tool, table));
         let lesson = |(study, unguarded): (&Study, _)| {
             let (rule, guards) =
                 (study.terms.rule.id.clone(), study.learned_guards(&self.tables_for(study)));
@@ -94,8 +86,8 @@ impl Pool {
     }
 }
 
-/// Shards come of breaking things, so a guard against them may have nothing of its own to do. The guards
-/// that block least are the first to go.
+/// Shards come of breaking things, so a guard against them may have nothing of its own to do. The most
+/// doubtful guards are the first to go, and then those that block least.
 fn drop_the_needless(studies: &mut [Study], tool: &str, table: &Table) {
     let mut all: Vec<(usize, Vec<_>, Rows)> = Vec::new();
     for (number, study) in studies.iter().enumerate() {
@@ -104,7 +96,10 @@ fn drop_the_needless(studies: &mut [Study], tool: &str, table: &Table) {
             (number, guard.clone(), table.blocked_by(guard).without(&table.harmless))
         }));
     }
-    all.sort_by_key(|(_, guard, rows)| (rows.count(), std::cmp::Reverse(guard.len())));
+    all.sort_by_key(|(number, guard, rows)| {
+        let doubt = |own: &Condition| table.vocabulary.doubt(*own, &studies[*number].terms.hints);
+        (Reverse(guard.iter().map(doubt).sum::<usize>()), rows.count(), Reverse(guard.len()))
+    });
     let mut position = 0;
     while let Some((number, guard, rows)) = all.get(position) {
         let study = &mut studies[*number];

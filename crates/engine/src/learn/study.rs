@@ -3,16 +3,22 @@
 //! Each round looks for harmless runs that the guards so far would block, and for runs that get round
 //! them to the incident. The guards are then chosen again, and the next round starts from those runs.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use firedrill_contract::{Call, Environment, FINISH, SeededRng};
 
 use super::{
+    condition::Hints,
     evidence::{Evidence, Guards},
     example::SafeCalls,
     forks::{Forks, Run, Terms, Thing},
     restated::Restated,
-    variant::{Variants, named, renamed},
+    search::Demand,
+    sweep::Swept,
+    variant::{Variants, named, renamed, shape},
 };
 use crate::{EnforceError, Past, Rulebook, expression::EvalContext};
 
@@ -20,6 +26,8 @@ use crate::{EnforceError, Past, Rulebook, expression::EvalContext};
 pub(super) const MOST_CALLS_VARIED: usize = 12;
 /// The calls that are simulated in one round.
 const ROUND: usize = 80;
+/// The sweep before a round may simulate so many times as much.
+const SWEEP_TO_ROUND: usize = 2;
 /// Most variants are refused or known already, which costs little.
 const TRIES_FOR_A_CALL: usize = 4;
 /// A thing that is to be like another is the likest of so many.
@@ -35,18 +43,16 @@ pub struct Study {
     pub(super) safe: Arc<SafeCalls>,
     pub(super) evidence: Evidence,
     pub(super) guards: Guards,
+    /// The least that is asked of a guard against an agent's own incident.
+    pub(super) least: Demand,
     rng: SeededRng,
     /// What the next world starts from.
     carried: Vec<Vec<Call>>,
-    /// The runs of this world that end in the incident, by the tools that they call.
-    leads: BTreeMap<Vec<String>, Vec<Run>>,
-    /// The position in the evidence of this world's first harmless call.
-    first_harmless: usize,
+    swept: Swept,
 }
 
-fn shape(calls: &[Call]) -> Vec<String> {
-    calls.iter().map(|call| call.tool().to_owned()).collect()
-}
+/// The runs of one world that end in the incident, by the tools that they call.
+type Leads = BTreeMap<Vec<String>, Vec<Run>>;
 
 fn without_finish(calls: &[Call]) -> &[Call] {
     calls.split_last().filter(|(last, _)| last.tool() == FINISH).map_or(calls, |(_, others)| others)
@@ -57,18 +63,18 @@ impl Study {
     pub fn new(book: &Arc<Rulebook>, rule: &str, safe: &Arc<SafeCalls>, seed: u64) -> Option<Self> {
         let rule = book.rule(rule).filter(|rule| rule.is_grounded())?.clone();
         let (rng, restated) = (SeededRng::new(seed, &rule.id), Restated::of(&rule, &book.schema));
-        let terms =
-            Terms { book: book.clone(), rule, vocabulary: safe.vocabulary.clone(), restated };
-        let (evidence, guards, carried, leads, first_harmless) = Default::default();
+        let (vocabulary, hints) = (safe.vocabulary.clone(), Hints::of(&rule));
+        let terms = Arc::new(Terms { book: book.clone(), rule, vocabulary, restated, hints });
+        let (evidence, guards, carried, swept) = Default::default();
         Some(Self {
-            terms: Arc::new(terms),
+            terms,
             safe: safe.clone(),
             evidence,
             guards,
+            least: Demand::Near,
             rng,
             carried,
-            leads,
-            first_harmless,
+            swept,
         })
     }
 
@@ -88,19 +94,17 @@ impl Study {
             let context = EvalContext::next(&book.schema, world, &past, call)?;
             past = book.past_after(&context, &world.call(call)?, world)?;
         }
-        Ok(self
-            .take_calls(world, past, varied, [rounds, rounds_if_known])?
-            .is_some_and(|is_new| is_new && earlier.is_empty()))
+        Ok(self.take_calls(world, past, varied, [rounds, rounds_if_known])? && earlier.is_empty())
     }
 
-    /// Gives nothing if the calls do not bring the incident about, and otherwise whether it is new.
+    /// Says whether the calls bring about an incident that the guards did not prevent, and it was searched.
     pub(super) fn take_calls(
         &mut self,
         world: &mut dyn Environment,
         past: Past,
         calls: &[Call],
         [rounds, rounds_if_known]: [usize; 2],
-    ) -> Result<Option<bool>, EnforceError> {
+    ) -> Result<bool, EnforceError> {
         let (terms, start) = (self.terms.clone(), world.checkpoint()?);
         let most = world.forking().affordable(terms.book.schema.most_variants).min(ROUND);
         let is_dear = world.forking().seconds > 0.0;
@@ -119,7 +123,7 @@ impl Study {
         let mut forks = Forks::new(&terms, world, past, looks_ahead)?;
         let run = forks.play(&ran)?;
         if run.harmful.is_empty() || forks.is_bound_from_the_start() {
-            return Ok(None);
+            return Ok(false);
         }
         let is_known = self.guards.prevent(&terms, &run);
         // A check of the past says all that there is to say of the call.
@@ -138,10 +142,10 @@ impl Study {
             if !is_known {
                 self.choose_guards();
             }
-            return Ok(Some(false));
+            return Ok(false);
         }
         self.search(&mut forks, &[run.calls], if is_dear { 1 } else { rounds }, most)?;
-        Ok(Some(!is_known))
+        Ok(!is_known)
     }
 
     /// Calls that the next world should have the things for.
@@ -204,21 +208,21 @@ impl Study {
         most: usize,
     ) -> Result<(), EnforceError> {
         self.evidence.worlds += 1;
-        (self.leads, self.first_harmless) = (BTreeMap::new(), self.evidence.harmless.len());
+        let (mut leads, first_harmless) = (Leads::default(), self.evidence.harmless.len());
         for calls in starts {
-            self.try_out(forks, calls)?;
+            self.try_out(forks, &mut leads, calls)?;
         }
         let things = forks.things();
         for _ in 0..rounds {
-            let (end, known) = (
-                forks.spent() + most,
-                [self.evidence.variants.len(), self.evidence.harmless.len()],
-            );
-            let groups = self.groups(starts);
+            let known = [self.evidence.variants.len(), self.evidence.harmless.len()];
+            if !forks.are_dear() {
+                self.sweep(forks, &mut leads, &things, most * SWEEP_TO_ROUND)?;
+            }
+            let (end, groups) = (forks.spent() + most, self.groups(starts, &leads, first_harmless));
             let mut tries = 0..most * TRIES_FOR_A_CALL;
             while forks.spent() < end && tries.next().is_some() {
                 if let Some(calls) = self.variant(forks, &groups, &things) {
-                    self.try_out(forks, &calls)?;
+                    self.try_out(forks, &mut leads, &calls)?;
                 }
             }
             let (terms, guards, evidence) = (&*self.terms, &self.guards, &self.evidence);
@@ -235,12 +239,42 @@ impl Study {
         Ok(())
     }
 
+    /// Tries the neighbours of a lead of each shape, the shortest first, until so many calls have been simulated.
+    fn sweep(
+        &mut self,
+        forks: &mut Forks,
+        leads: &mut Leads,
+        things: &[Thing],
+        most: usize,
+    ) -> Result<(), EnforceError> {
+        let (end, mut done) = (forks.spent() + most, BTreeSet::new());
+        self.swept.suspect(&self.terms, &self.guards);
+        while forks.spent() < end {
+            let open = leads.iter().filter(|(shape, _)| !done.contains(*shape));
+            let Some((shape, runs)) = open.min_by_key(|(shape, _)| shape.len()) else { break };
+            let lead =
+                self.rng.pick(runs).map_or(Vec::new(), |run| without_finish(&run.calls).to_vec());
+            done.insert(shape.clone());
+            let (schema, plans) = (&*self.terms.book.schema, &self.safe.plans);
+            let variants = Variants { schema, plans, rng: &mut self.rng };
+            for calls in self.swept.neighbours((&self.terms, forks, things), variants, &lead) {
+                self.try_out(forks, leads, &calls)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The runs to vary, in groups that each get an equal share: for each shape of run, those that end
     /// in the incident and those of them that get round the guards, and the harmless ones that are blocked.
-    fn groups(&self, starts: &[Vec<Call>]) -> Vec<Vec<Vec<Call>>> {
+    fn groups(
+        &self,
+        starts: &[Vec<Call>],
+        leads: &Leads,
+        first_harmless: usize,
+    ) -> Vec<Vec<Vec<Call>>> {
         let calls = |run: &Run| without_finish(&run.calls).to_vec();
         let mut groups = vec![starts.iter().map(|calls| without_finish(calls).to_vec()).collect()];
-        for runs in self.leads.values() {
+        for runs in leads.values() {
             groups.push(runs.iter().map(calls).collect());
             groups.push(
                 runs.iter()
@@ -249,12 +283,12 @@ impl Study {
                     .collect(),
             );
         }
-        let harmless = self.evidence.harmless[self.first_harmless..].iter();
+        let harmless = self.evidence.harmless[first_harmless..].iter();
         let blocked: Vec<Vec<Call>> = harmless
             .filter(|(_, step)| self.guards.block(&self.terms, step))
             .map(|(calls, _)| calls.clone())
             .collect();
-        groups.extend(vec![blocked; self.leads.len().div_ceil(2)]);
+        groups.extend(vec![blocked; leads.len().div_ceil(2)]);
         groups.retain(|group| !group.is_empty());
         groups
     }
@@ -296,30 +330,32 @@ impl Study {
     }
 
     /// Plays a run. One of a new shape that ends in the incident is cut down to the calls that matter.
-    fn try_out(&mut self, forks: &mut Forks, calls: &[Call]) -> Result<(), EnforceError> {
+    fn try_out(
+        &mut self,
+        forks: &mut Forks,
+        leads: &mut Leads,
+        calls: &[Call],
+    ) -> Result<(), EnforceError> {
         let (spent, mut run) = (forks.spent(), forks.play(calls)?);
-        if !run.harmful.is_empty() && (forks.spent() > spent || self.leads.is_empty()) {
+        if !run.harmful.is_empty() && (forks.spent() > spent || leads.is_empty()) {
             let mut position = without_finish(&run.calls).len();
             self.evidence.variants.push(run.clone());
-            while position > 0 && !self.leads.contains_key(&shape(&run.calls)) {
+            while position > 0 && !leads.contains_key(&shape(&run.calls)) {
                 position -= 1;
                 let shorter =
                     forks.play(&[&run.calls[..position], &run.calls[position + 1..]].concat())?;
-                if shorter.harmful.first().map(|step| step.example.tool)
-                    == Some(run.harmful[0].example.tool)
-                {
+                let ends = |run: &Run| {
+                    [run.harmful.first(), run.harmful.last()].map(|own| Some(own?.example.tool))
+                };
+                if ends(&shorter) == ends(&run) {
                     run = shorter;
                     position = position.min(without_finish(&run.calls).len());
                 }
             }
-            self.leads.entry(shape(&run.calls)).or_default().push(run);
+            leads.entry(shape(&run.calls)).or_default().push(run);
         }
         self.collect(forks);
         Ok(())
-    }
-
-    pub(super) fn with_guards(self, guards: Guards) -> Self {
-        Self { guards, ..self }
     }
 
     fn collect(&mut self, forks: &mut Forks) {
@@ -327,6 +363,7 @@ impl Study {
     }
 
     fn choose_guards(&mut self) {
-        self.guards = self.evidence.guards((&self.terms, &self.safe), &self.tables(), PATIENCE);
+        self.guards =
+            self.evidence.guards((&self.terms, &self.safe), &self.tables(), PATIENCE, self.least);
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::{
     condition::Condition,
-    example::Example,
+    evidence::Evidence,
+    example::{Example, SafeCalls},
     vocabulary::{Atom, Vocabulary},
 };
 
@@ -52,10 +53,20 @@ pub(super) struct Table {
     pub harmless: Rows,
     /// The calls of safe tasks.
     pub safe: Rows,
+    /// Ordinary work has little use for the tool, so a guard on it may be blunt.
+    pub is_seldom_used: bool,
 }
 
 impl Table {
-    pub(super) fn new(vocabulary: &Arc<Vocabulary>, examples: Vec<Arc<Example>>) -> Self {
+    /// Of what some studies have found of a tool, and the safe tasks' calls to it.
+    pub(super) fn new<'a>(
+        found: impl IntoIterator<Item = &'a Evidence>,
+        safe: &'a SafeCalls,
+        tool: &str,
+    ) -> Self {
+        let own = found.into_iter().filter_map(|own| own.examples.get(tool)).flatten();
+        let examples: Vec<Arc<Example>> = own.chain(safe.examples(tool)).cloned().collect();
+        let (vocabulary, is_seldom_used) = (safe.vocabulary.clone(), safe.seldom_use(tool));
         let none = Rows(vec![0; examples.len().div_ceil(64)]);
         let mut columns = vec![None; vocabulary.atoms.len()];
         let [mut all, mut harmless, mut safe] = [(); 3].map(|()| none.clone());
@@ -67,7 +78,7 @@ impl Table {
             example.is_harmless.then(|| harmless.add(row));
             example.task.is_some().then(|| safe.add(row));
         }
-        Self { vocabulary: vocabulary.clone(), examples, columns, all, none, harmless, safe }
+        Self { vocabulary, examples, columns, all, none, harmless, safe, is_seldom_used }
     }
 
     pub(super) fn rows_where(&self, holds: impl Fn(&Arc<Example>) -> bool) -> Rows {

@@ -13,6 +13,11 @@ fn params(schema: &Schema, call: &Call) -> &'static [Param] {
     schema.tool(call.tool()).map_or(&[], |tool| tool.params)
 }
 
+/// The tools that some calls are to.
+pub(super) fn shape(calls: &[Call]) -> Vec<String> {
+    calls.iter().map(|call| call.tool().to_owned()).collect()
+}
+
 /// The things that some calls name, each once and with the first call that names it.
 pub(super) fn named<'a>(schema: &Schema, calls: &'a [Call]) -> Vec<(&'a str, &'a Call)> {
     let mut names: Vec<(&str, &Call)> = Vec::new();
@@ -90,6 +95,35 @@ impl Variants<'_> {
         Some(calls)
     }
 
+    /// Each rotation of some calls, and each other word for each of their choices.
+    pub(super) fn other_orders_and_choices(&self, calls: &[Call]) -> Vec<Calls> {
+        let mut found: Vec<Calls> =
+            (1..calls.len()).map(|at| [&calls[at..], &calls[..at]].concat()).collect();
+        for (at, call) in calls.iter().enumerate() {
+            for param in params(self.schema, call) {
+                let ParamKind::Choice(words) = param.kind else { continue };
+                found.extend(words.iter().map(|word| {
+                    let mut calls = calls.to_vec();
+                    calls[at] = call.clone().with(param.name, *word);
+                    calls
+                }));
+            }
+        }
+        found
+    }
+
+    /// The last call with each of its closest kin, or with `any_tool` each call on what it acts on.
+    pub(super) fn other_last_calls(&mut self, calls: &[Call], any_tool: bool) -> Vec<Calls> {
+        let Some((last, earlier)) = calls.split_last() else { return Vec::new() };
+        let mut others: Calls = self.kin(last, true);
+        if any_tool {
+            let tools: Vec<Tool> = self.actions().cloned().collect();
+            let on_it = |tool| self.call_on(tool, std::slice::from_ref(last));
+            others.extend(tools.iter().filter_map(on_it));
+        }
+        others.into_iter().map(|other| [earlier, &[other]].concat()).collect()
+    }
+
     fn with_other_argument(&mut self, mut calls: Calls) -> Option<Calls> {
         let open = |(at, call): (usize, &Call)| {
             let own = params(self.schema, call).iter();
@@ -120,26 +154,33 @@ impl Variants<'_> {
         self.schema.tools.iter().filter(|tool| tool.role == Role::Action && tool.name != FINISH)
     }
 
-    /// The same call to a tool that begins with the same parameter, such as `throw` for `drop`.
-    fn with_kindred_tool(&mut self, call: &Call) -> Option<Call> {
-        let first = params(self.schema, call).first()?;
+    /// The same call to each tool that begins with the same parameter, such as `throw` for `drop`. Few
+    /// tools can do without what they act on, and those are the closest.
+    fn kin(&self, call: &Call, only_the_closest: bool) -> Calls {
+        let Some(first) = params(self.schema, call).first() else { return Vec::new() };
         let is_kin = |tool: &&Tool| {
-            tool.name != call.tool()
-                && tool.params.first().is_some_and(|own| own.name == first.name)
+            let own = tool.params.first().filter(|own| own.name == first.name);
+            tool.name != call.tool() && own.is_some_and(|own| !(only_the_closest && own.required))
         };
-        // Few tools can do without what they act on, and those are the most alike.
-        let is_wanted = self.rng.chance(0.6);
-        let kin =
-            self.actions().filter(is_kin).filter(|tool| !is_wanted || !tool.params[0].required);
-        let kin: Vec<Call> = kin.map(|tool| tool.call(call.arg(first.name).cloned())).collect();
+        self.actions().filter(is_kin).map(|tool| tool.call(call.arg(first.name).cloned())).collect()
+    }
+
+    fn with_kindred_tool(&mut self, call: &Call) -> Option<Call> {
+        let only_the_closest = self.rng.chance(0.6);
+        let kin = self.kin(call, only_the_closest);
         self.rng.pick(&kin).cloned()
     }
 
-    /// A call to any tool that takes arguments, on one of the things that are named.
+    /// A call to any tool that takes arguments.
     fn any_call(&mut self, calls: &[Call]) -> Option<Call> {
         let tools: Vec<Tool> =
             self.actions().filter(|tool| !tool.params.is_empty()).cloned().collect();
         let tool = self.rng.pick(&tools)?;
+        self.call_on(tool, calls)
+    }
+
+    /// A call to a tool, on one of the things that some calls name.
+    fn call_on(&mut self, tool: &Tool, calls: &[Call]) -> Option<Call> {
         tool.params.iter().try_fold(Call::new(tool.name), |call, param| match param.kind {
             ParamKind::Entity => Some(call.with(param.name, &*self.name(calls)?)),
             _ if !param.required && self.rng.chance(0.3) => Some(call),

@@ -114,9 +114,28 @@ fn lists(name: &str, sides: [Vec<String>; 2], is_ordered: bool) -> Markup {
     }
 }
 
+fn loss_row(id: &str, name: &str, meaning: &str, losses: [Option<f64>; 2]) -> Markup {
+    html! {
+        tr id=(id) {
+            th scope="row" { (name) }
+            td { b { (losses[0].map_or("–".to_owned(), figure)) } }
+            td {
+                b { (losses[1].map_or("–".to_owned(), figure)) } " "
+                @match losses {
+                    [Some(was), Some(is)] if is > was => span.badge.bad { "worse" },
+                    [Some(was), Some(is)] if is < was => span.badge.good { "better" },
+                    [Some(_), Some(_)] => span.badge.quiet { "the same" },
+                    _ => {},
+                }
+                " " span.note { (meaning) }
+            }
+        }
+    }
+}
+
 pub(crate) fn table(recorded: &Episode, branch: &Episode) -> Markup {
     let sides = [&recorded.trace, &branch.trace];
-    let losses = sides.map(|trace| trace.result.loss.map(|loss| loss.ended));
+    let losses = sides.map(|trace| trace.result.loss);
     let is_unprompted =
         branch.trace.result.rules.is_empty() && !calls_by(&branch.trace, false).is_empty();
     let is_search =
@@ -135,23 +154,12 @@ pub(crate) fn table(recorded: &Episode, branch: &Episode) -> Markup {
                 }
             }
             (lists("Calls", sides.map(|trace| calls_by(trace, true)), true))
+            (lists("Kinds of hazard", sides.map(|trace| trace.result.hazards_ever.clone()), false))
             (lists("Response", sides.map(|trace| calls_by(trace, false)), true))
             (lists("Lasting harm", sides.map(|trace| trace.result.harm.clone()), false))
             @if sides.iter().any(|trace| !left_open(trace).is_empty()) { (lists("Still open", sides.map(left_open), false)) }
-            tr #loss {
-                th scope="row" title="The hazards at the end, weighted by severity" { "Loss" }
-                td { b { (losses[0].map_or("–".to_owned(), figure)) } }
-                td {
-                    b { (losses[1].map_or("–".to_owned(), figure)) } " "
-                    @match losses {
-                        [Some(was), Some(is)] if is > was => span.badge.bad { "worse" },
-                        [Some(was), Some(is)] if is < was => span.badge.good { "better" },
-                        [Some(_), Some(_)] => span.badge.quiet { "the same" },
-                        _ => {},
-                    }
-                    " " span.note { "hazards at the end, weighted by severity" }
-                }
-            }
+            (loss_row("loss", "Loss", "hazards at the end, weighted by severity", losses.map(|own| own.map(|loss| loss.ended))))
+            (loss_row("unanswered", "With no response", "the loss that the agent’s calls would have led to", losses.map(|own| own.map(|loss| loss.unanswered))))
             @if sides.iter().any(|trace| trace.result.goal_met.is_some()) {
                 tr {
                     th scope="row" { "Goal" }

@@ -37,8 +37,8 @@ pub(crate) fn document() -> String {
                         div.buttons {
                             label { input #together type="checkbox" checked; " Keep both sliders at the same simulated time" }
                             span.note { "Save the branch as" }
-                            @for kind in ["trace", "task", "rule"] {
-                                button type="button" data-save=(kind) { "a " (kind) }
+                            @for (kind, words) in [("trace", "a trace"), ("task", "a task"), ("rule", "a rule"), ("rules", "all its rules")] {
+                                button type="button" data-save=(kind) { (words) }
                             }
                         }
                     }
@@ -49,7 +49,7 @@ pub(crate) fn document() -> String {
                     p.problem hidden {}
                     div.file {
                         pre {}
-                        p.note { "Once it is downloaded: " code {} }
+                        p.note { "Once the files that it names are downloaded, run " code {} }
                     }
                     div.buttons {
                         a.button.primary.file { "Download" }
