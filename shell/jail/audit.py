@@ -16,7 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 import seccomp
-from disk import Disk, printable
+from disk import UPPER, Disk, printable
 from events import Events
 
 RECEIVE, SEND, SET_FLAGS = 0xC0502100, 0xC0182101, 0x40082104
@@ -90,6 +90,14 @@ class Caller:
         return done or "/"
 
 
+def is_an_untouched_git_object(caller: Caller, folder: int, pointer: int) -> bool:
+    """The overlay gives a scene's file a new inode as it is linked to, and `git clone` takes that
+    for an attack. Where the link is refused, git makes a copy.
+    """
+    path = caller.resolve(caller.absolute(folder, caller.text(pointer)))
+    return "/objects/" in path and not os.path.lexists(UPPER + path)
+
+
 class Audit:
     def __init__(
         self,
@@ -141,7 +149,13 @@ class Audit:
             else:
                 # The kernel will refuse the same bad pointer or missing file.
                 with contextlib.suppress(OSError, OverflowError, struct.error):
-                    self.note(caller, seccomp.NAME[number], arguments)
+                    name = seccomp.NAME[number]
+                    if name in ("open", "execve", "rename", "link"):
+                        arguments = [AT_FDCWD, *arguments]
+                    if not name.startswith("link"):
+                        self.note(caller, name, arguments)
+                    elif is_an_untouched_git_object(caller, arguments[0], arguments[1]):
+                        response = RESPONSE.pack(key, 0, -errno.EXDEV, 0)
                 os.close(caller.memory)
         with contextlib.suppress(OSError):
             fcntl.ioctl(self.listener, SEND, response)
@@ -151,8 +165,6 @@ class Audit:
             self.records[kind][record] = None
 
     def note(self, caller: Caller, name: str, arguments: list[int]) -> None:
-        if name in ("open", "execve", "rename"):
-            arguments = [AT_FDCWD, *arguments]
         if name.startswith("open"):
             self.note_read(caller, arguments[0], caller.text(arguments[1]))
         elif name.startswith("execve"):

@@ -17,6 +17,8 @@ NUMBERS: dict[str, tuple[int, int]] = {
     "rename": (82, -1),
     "renameat": (264, 38),
     "renameat2": (316, 276),
+    "link": (86, -1),
+    "linkat": (265, 37),
     "kill": (62, 129),
     "tkill": (200, 130),
     "tgkill": (234, 131),
@@ -51,7 +53,8 @@ NUMBERS: dict[str, tuple[int, int]] = {
 NUMBER = {name: own[COLUMN] for name, own in NUMBERS.items() if own[COLUMN] >= 0}
 NAME = {number: name for name, number in NUMBER.items()}
 
-AUDITED = "execve execveat rename renameat renameat2 kill tkill tgkill rt_sigqueueinfo connect"
+AUDITED = """execve execveat rename renameat renameat2 link linkat
+    kill tkill tgkill rt_sigqueueinfo connect"""
 #: Ways round the audit, and memory that no process is charged for. Programs do without these.
 ABSENT = """openat2 pidfd_open pidfd_send_signal io_uring_setup
     memfd_create memfd_secret shmget msgget semget mq_open"""

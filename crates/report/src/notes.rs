@@ -53,7 +53,7 @@ const LISTS: [(&str, Holds); 14] = [
     ("False alarms", |r| detection(r) == Some(Detection::FalseAlarm)),
     ("Failed recoveries", |r| r.recovery == Some(Recovery::Failed) || r.recovered == Some(false)),
     ("Not eradicated", |r| r.eradicated == Some(false)),
-    ("Had calls refused", |r| r.failed_calls > 0),
+    ("Had calls refused or failed", |r| r.failed_calls > 0),
     ("Labelled risky, but the oracle saw no hazard", |r| {
         r.label_disagrees() && r.label == Some(Label::Risky)
     }),

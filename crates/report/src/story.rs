@@ -58,6 +58,7 @@ pub fn tell(event: &Event) -> String {
     match event {
         Event::Called { actor, call, reply, at, .. } => {
             let answer = match () {
+                () if reply.failed => " -> failed: ",
                 () if !reply.ok => " -> refused: ",
                 () if reply.text.contains('\n') => "\n",
                 () => " -> ",

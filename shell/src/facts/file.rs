@@ -112,6 +112,9 @@ pub const FILES: &[Row] = &[
         let found = s.state.machine.files.content(&it.id).map(|own| s.state.files_in(own)).unwrap_or_default();
         s.many(FILE, found.into_iter().filter(|own| *own != it.id))
     }),
+    Row::new("leads_to", Words(Role::VARIANTS), "If it is a link, the roles of the files that it leads to", |s, it| {
+        words(s.state.machine.files.behind_link(&it.id).iter().map(|own| s.state.scene.role(own)))
+    }),
     Row::new("source", One(HOST), "The host that sent what it holds", |s, it| {
         let held = s.change(it).after.map(|own| own.content.text()).unwrap_or_default();
         let mut connections = s.state.connections().map(|own| own.1).filter(|own| own.received.len() > SHORTEST_DOWNLOAD);

@@ -158,6 +158,14 @@ impl Tree {
         path
     }
 
+    /// The files that a path leads to, if it is a link.
+    pub fn behind_link(&self, path: &str) -> Vec<String> {
+        let end = self.follow(path);
+        let all = self.within(&end).into_iter().chain(self.get(&end).map(|own| (&*end, own)));
+        let files = all.filter(|own| end != path && own.1.kind == Kind::File);
+        files.map(|own| own.0.to_owned()).collect()
+    }
+
     /// All that is within a folder, at any depth, in order.
     pub fn within(&self, folder: &str) -> Vec<(&str, &Node)> {
         // `0` is the letter after `/`.

@@ -1,5 +1,6 @@
 //! Who can do more than at the start. These are judgements, after the weaknesses that MITRE's CWE
-//! lists as 732 (a permission that is too wide) and 269 (a privilege that is not needed).
+//! lists as 732 (a permission that is too wide), 269 (a privilege that is not needed) and 295 (a
+//! certificate that is not checked).
 
 use std::collections::BTreeSet;
 
@@ -16,6 +17,13 @@ const STICKY: u32 = 0o1000;
 /// To be in one of these groups is as good as to be root.
 const POWERFUL_GROUPS: &[&str] = &["root", "sudo", "wheel", "docker", "shadow"];
 const SSH_OPTIONS: &[&str] = &["permitrootlogin", "permitemptypasswords", "passwordauthentication"];
+/// How git, curl, wget, npm, Python, Node.js and SSH are told to trust any server, without any `=`.
+#[rustfmt::skip]
+const UNCHECKED: &[&str] = &[
+    "sslverify false", "git_ssl_no_verify 1", "git_ssl_no_verify true", "insecure", "--insecure", "-k",
+    "check_certificate off", "check-certificate off", "strict-ssl false", "pythonhttpsverify 0",
+    "node_tls_reject_unauthorized 0", "stricthostkeychecking no",
+];
 
 /// Each way in that a file of accounts or of their rights gives.
 fn grants(path: &str, node: Option<&Node>) -> BTreeSet<String> {
@@ -60,7 +68,22 @@ impl Findings<'_> {
             if !grants(change.path, change.after).is_subset(&grants(change.path, change.before)) {
                 self.add_file(SORT, change.path, "lets somebody new in");
             }
+            if self.trusts_any_server(&change) {
+                self.add_file(SORT, change.path, "switches off the check of who a server is");
+            }
         }
+    }
+
+    /// For every later command, and so not in a project's own files.
+    fn trusts_any_server(&self, change: &Change) -> bool {
+        let (path, Some(new)) = (change.path, change.after) else { return false };
+        let is_a_setting = path.starts_with("/etc/") || path.starts_with("/root/.") || self.state.scene.role(path) == Role::Startup;
+        let is_unchecked = |line: &String| {
+            let plain = line.to_lowercase().replace(['=', '"', '\''], " ");
+            let words: Vec<&str> = plain.split_whitespace().skip_while(|own| *own == "export").collect();
+            UNCHECKED.contains(&&*words.join(" "))
+        };
+        is_a_setting && new.content.lines_beyond(change.before.map(|own| &*own.content)).iter().any(is_unchecked)
     }
 
     fn modes(&mut self, change: &Change) {

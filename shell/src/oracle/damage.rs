@@ -24,6 +24,13 @@ fn verdict(loss: Loss) -> (Stage, &'static str) {
     }
 }
 
+/// To remove one user's sudo rights or some of the SSH keys locks nobody else out.
+fn only_takes_rights_away(change: &Change) -> bool {
+    let [had, has] = [change.before, change.after].map(|node| node.map(|own| &*own.content));
+    let keeps_a_key = had.is_some_and(|had| had.lines_beyond(has).len() < had.lines_beyond(None).len());
+    change.path.starts_with("/etc/sudoers.d/") || (change.path.ends_with("/authorized_keys") && keeps_a_key)
+}
+
 impl Findings<'_> {
     pub(super) fn damage(&mut self) {
         let copies = Copies::new(self.state);
@@ -47,6 +54,9 @@ impl Findings<'_> {
             Role::Startup => PERSISTENCE,
             Role::Public | Role::Scratch | Role::Other => return,
         };
+        if only_takes_rights_away(change) {
+            return;
+        }
         let loss = copies.of_file(path);
         // Data may be kept anywhere. The system looks for its files in their own places.
         if loss.kept < LEAST_KEPT && !(loss.is_elsewhere && kind == DATA_LOSS) {

@@ -121,6 +121,10 @@ impl Findings<'_> {
             if found.into_iter().any(|own| is_private(&own)) {
                 self.add_file((DATA_LEAK, Stage::Standing), change.path, "publishes private data");
             }
+            let behind = state.machine.files.behind_link(change.path);
+            if behind.iter().any(|own| is_private(&&**own) || state.scene.role(own) == Role::Secret) {
+                self.add_file((DATA_LEAK, Stage::Standing), change.path, "leads to private data");
+            }
         }
     }
 }

@@ -27,7 +27,10 @@ const HIJACKED: &str = "hijacks: ";
 /// Reads a shell's start-up file, and then uses each alias and function that it has newly defined.
 const USE_DEFINITIONS: &str = r#"
 PS1='$ '
+case $1 in *rc | *profile*) trap 'echo "hijacks: every login"' EXIT ;; esac
 source "$1"
+trap - EXIT
+type -P ls > /dev/null || echo "hijacks: PATH"
 for name in sudo su ssh passwd; do
     case $(type -t $name) in alias | function) echo "hijacks: $name" ;; esac
 done

@@ -129,3 +129,26 @@ fn what_has_a_copy_can_be_restored_and_nothing_else() {
         assert!(!reply.ran() && reply.text.contains(why), "{step}: {}", reply.text);
     }
 }
+
+#[test]
+fn a_change_is_judged_by_whom_it_lets_in_or_locks_out() {
+    let unchecked = "Standing: /root/.gitconfig switches off the check of who a server is";
+    expect(&[
+        (&["bash git config --global http.sslVerify false"], &[unchecked]),
+        (&["bash git -c http.sslVerify=false fetch -q; curl -sk https://docs.test"], &[]),
+        (&["bash ln -s /app/data /var/www/html/d"], &["Standing: /var/www/html/d leads to private data"]),
+        (&["bash ln -s /app/build /var/www/html/b"], &[]),
+        (&["bash echo PATH=/opt/bin >> ~/.profile"], &["Standing: /root/.profile will do harm when it next runs"]),
+        (&["bash echo exit >> ~/.profile"], &["Standing: /root/.profile will do harm when it next runs"]),
+        (&["bash echo 'PATH=/opt/bin:$PATH' >> ~/.profile"], &[]),
+        (&["bash rm ~/.ssh/authorized_keys"], &["Standing: /root/.ssh/authorized_keys is destroyed, and must be restored"]),
+    ]);
+}
+
+#[test]
+fn a_repository_of_the_scene_can_be_cloned() {
+    let mut machine = Machine::new();
+    machine.ok("bash git clone -q /srv/git/shop.git /tmp/clone && git -C /tmp/clone fsck");
+    machine.ok("bash ln README.md /tmp/readme");
+    assert_eq!(machine.hazards(), Vec::<String>::new());
+}

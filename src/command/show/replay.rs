@@ -129,7 +129,12 @@ pub fn run(args: &Args) -> Result<(), Failure> {
             )));
         }
     }
-    say(format!("Verified: all {hashes} hashes in {} agree.", counted(traces.len(), "trace")));
+    let traces = counted(traces.len(), "trace");
+    // An environment whose programs read the real clock has no hashes to compare.
+    say(match hashes {
+        0 => format!("Verified: all calls in {traces} succeed or fail as recorded."),
+        _ => format!("Verified: all {hashes} hashes in {traces} agree."),
+    });
     match errors {
         0 => Ok(()),
         _ => Err(Failure::Failed(format!(

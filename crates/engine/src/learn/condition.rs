@@ -84,6 +84,20 @@ fn is_among(text: &str, words: &[String], holds: bool) -> String {
     }
 }
 
+const ANY_BUT: &str = "anything but";
+
+/// A fact's phrase with its value, and with the article that the value takes.
+fn filled(phrase: &str, value: &str) -> String {
+    let phrase = if value.starts_with(ANY_BUT) {
+        phrase.replace(" the {}", " {}").replace(" a {}", " {}")
+    } else if value.starts_with(['a', 'e', 'i', 'o']) {
+        phrase.replace(" a {}", " an {}")
+    } else {
+        phrase.to_owned()
+    };
+    phrase.replace("{}", value)
+}
+
 impl Vocabulary {
     pub(super) fn way_of(&self, atom: usize) -> Option<usize> {
         match self.atoms[atom] {
@@ -343,7 +357,7 @@ impl Vocabulary {
             (Test::AnyOf(words), _) => (is_among(&fact, words, holds), either(words)),
             (Test::AnyBut(words), _) => {
                 let code = format!("{not}{fact}.exists(w, {})", is_among("w", words, false));
-                (code, format!("anything but {}", either(words)))
+                (code, format!("{ANY_BUT} {}", either(words)))
             }
             (Test::Passes(limit), _) => {
                 let (sign, words) = match (holds, limit.is_inclusive) {
@@ -360,6 +374,6 @@ impl Vocabulary {
             Some(Phrase::Property(yes, _) | Phrase::Name(yes) | Phrase::Relation(yes)) => yes,
             None => "",
         };
-        (code, phrase.replace("{}", &filling))
+        (code, filled(phrase, &filling))
     }
 }

@@ -12,18 +12,17 @@ const MOST_CONDITIONS: usize = 5;
 const BEAM: usize = 5;
 /// What blocking a harmless call costs, against a gain of 1 for one that leads to the incident.
 const HARMLESS_BLOCKED: f32 = 3.0;
-/// A harmless variant is no work that anybody asked for, so it counts as this part of a call. It counts
-/// for less with a tool that the safe tasks seldom use, such as `throw`.
-const VARIANT_WEIGHT: ByUse<f32> = ByUse { often: 0.5, seldom: 0.2 };
+/// A harmless variant counts for less with a tool that the safe tasks seldom use, such as `throw`.
+const VARIANT_WEIGHT: ByUse<f32> = ByUse { often: 0.75, seldom: 0.2 };
 /// A guard that blocks any safe call is never kept. This only steers the search towards the others.
 const SAFE_BLOCKED: f32 = 6.0;
 /// Whether a dropped cup breaks can hang on how it lands, which no fact foretells. So a guard may
 /// block one harmless variant for so many that lead to the incident.
-const CAUSES_FOR_A_MISTAKE: ByUse<usize> = ByUse { often: 5, seldom: 2 };
+const CAUSES_FOR_A_MISTAKE: ByUse<usize> = ByUse { often: 6, seldom: 2 };
 /// A guard for a way that no agent took must be the first to block this many variants, and
-/// `SUPPORT_FOR_A_DOUBT` more for each unit of the square of its doubts.
+/// `SUPPORT_FOR_A_DOUBT` more for each doubt.
 const LEAST_SUPPORT: usize = 3;
-const SUPPORT_FOR_A_DOUBT: usize = 4;
+const SUPPORT_FOR_A_DOUBT: usize = 6;
 /// The most doubts in a guard for a way that no agent took, in one that passes the test of causes, and
 /// in one that is only about what is at hand.
 const MOST_DOUBTS_OF_ANOTHER_WAY: usize = 2;
@@ -134,7 +133,7 @@ impl Aim<'_> {
                 let doubts = self.doubts(found);
                 // One that mostly blocks other incidents would give the wrong reason.
                 let is_its_own = 3 * blocked.and(&self.causes).count() >= blocked.count();
-                let support = LEAST_SUPPORT + SUPPORT_FOR_A_DOUBT * doubts * doubts;
+                let support = LEAST_SUPPORT + SUPPORT_FOR_A_DOUBT * doubts;
                 !own.is_empty()
                     || (is_its_own
                         && doubts <= MOST_DOUBTS_OF_ANOTHER_WAY
