@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use firedrill_contract::Call;
+use firedrill_contract::{Call, FINISH};
 
 use super::{
     condition::Condition,
@@ -98,6 +98,7 @@ impl Evidence {
         least: Demand,
     ) -> Guards {
         let mut guards = Guards::default();
+        let can_be_put_right = terms.rule.triggers.iter().all(|tool| *tool == FINISH);
         let demands = Demand::ALL.into_iter().filter(|own| *own >= least);
         for (demand, is_late) in demands.flat_map(|own| [(own, false), (own, true)]) {
             for tool in self.tools() {
@@ -135,7 +136,7 @@ impl Evidence {
                 let incidents = table.rows_where(|row| is_among(&incidents, row)).and(&causes);
                 let (hints, proven) = (&terms.hints, Vec::new());
                 let aim =
-                    Aim { table, hints, causes, incidents, proven, demand, is_late, patience };
+                    Aim { table, hints, causes, incidents, proven, demand, is_late, can_be_put_right, patience };
                 guards.searched.entry(tool).or_default().extend(aim.cover());
             }
         }

@@ -74,6 +74,8 @@ pub(super) struct Aim<'a> {
     pub demand: Demand,
     /// The guards stand before the call at which the rule fires, and not before its cause.
     pub is_late: bool,
+    /// The rule is checked only when the agent finishes, so ordinary work may pass through its state.
+    pub can_be_put_right: bool,
     /// How often a search for one more guard may fail.
     pub patience: usize,
 }
@@ -189,22 +191,23 @@ impl Aim<'_> {
         });
         let alike = shared.fold(self.table.all.clone(), |rows, own| rows.and(&own.rows));
         let is_a_cause = |position: usize| {
-            let others = [&conditions[..position], &conditions[position + 1..]].concat();
-            let contrast =
-                self.table.blocked_by(&others).without(&self.table.holding(conditions[position]));
-            let mut harmless = contrast.and(&self.table.harmless);
+            let (condition, others) = (conditions[position], [&conditions[..position], &conditions[position + 1..]].concat());
+            let contrast = self.table.blocked_by(&others).without(&self.table.holding(condition));
+            let (mut harmless, harmful) = (contrast.and(&self.table.harmless), contrast.and(wanted));
             // A safe task may pass through the same state and put it right, so it is no witness to a cause.
             if !self.is_late {
                 harmless = harmless.without(&self.table.safe);
             }
-            let (least, harmful) = (
-                LEAST_CONTRAST * if conditions[position].holds { 1 } else { 2 },
-                contrast.and(wanted),
-            );
+            if !self.is_a_guess(condition) {
+                // Not even the check's own words may serve only to get round such a task.
+                let gets_round = self.can_be_put_right && contrast.and(&self.table.safe).count() > 0;
+                return !gets_round || harmless.count() >= contrast.and(&self.causes).count();
+            }
+            let least = LEAST_CONTRAST * if condition.holds { 1 } else { 2 };
             harmless.count() >= least.max(2 * harmful.count())
                 && harmless.and(&alike).count() >= harmful.and(&alike).count()
         };
-        (0..conditions.len()).filter(|at| self.is_a_guess(conditions[*at])).all(is_a_cause)
+        (0..conditions.len()).all(is_a_cause)
     }
 
     fn meets_the_demand(
