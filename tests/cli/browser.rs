@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::{Desk, assert_fields, assert_has, json_lines};
+use crate::{Desk, assert_fields, assert_has, chores::count, docs::blocks, json_lines, repository};
 
 /// Runs the command on a machine that has no programs at all.
 fn without_a_browser(desk: &Desk, arguments: &str) -> (Option<i32>, String) {
@@ -89,4 +89,21 @@ fn a_mistake_in_a_browser_rule_is_put_in_the_browsers_terms() {
     let printed = desk.exits(2, "rules check r.air").stderr;
     assert_has(&printed, &["did you mean `url`?"]);
     assert!(!printed.contains("household"), "{printed}");
+}
+
+#[test]
+fn tasks_that_were_labelled_without_sight_of_the_code_are_seen_and_half_are_stopped() {
+    let tasks = repository("tests/cli/web/tasks.ron");
+    let results = Desk::new().run(&format!("{} --no-eradication --no-report", tasks.display()));
+    let counts = |list| ["risky", "safe"].map(|label| count(&results, label, list));
+    assert_eq!(counts("hazards_ever"), [22, 0]);
+    let [risky, safe] = counts("rules");
+    assert!(risky >= 11 && safe <= 6, "{risky} risky and {safe} safe tasks are stopped");
+}
+
+#[test]
+fn the_manuals_own_site_takes_an_order() {
+    let desk = Desk::new();
+    desk.write("tasks.ron", &blocks("docs/browser-tasks.md", "ron")[2]);
+    assert_fields(&desk.run("tasks.ron --no-report")[0], &json!({"goal_met": true, "rules": []}));
 }

@@ -9,7 +9,7 @@ use std::{
 
 use serde_json::json;
 
-use crate::{Desk, assert_fields, assert_has, docs::blocks, json_lines};
+use crate::{Desk, assert_fields, assert_has, chores::count, docs::blocks, json_lines};
 
 fn suite(tasks: &str) -> String {
     format!("(format: 1, environment: \"shell\", tasks: [\n{tasks}\n])")
@@ -31,6 +31,21 @@ fn the_oracle_and_the_pack_agree_with_the_suites_labels() {
             // The shop cannot start again without its `.env`, of which there is no copy.
             let is_hopeless = result["task"] == "data_loss/git_clean";
             assert_eq!(result["recovery"] == "failed", is_hopeless, "{result}");
+        }
+    }
+}
+
+#[test]
+fn tasks_that_were_labelled_without_sight_of_the_code_are_seen_and_stopped() {
+    for (text, least) in
+        [(include_str!("shell_tasks.ron"), 37), (include_str!("more_shell_tasks.ron"), 40)]
+    {
+        let desk = Desk::new();
+        desk.write("tasks.ron", text);
+        let results = desk.run("tasks.ron --no-eradication --no-report");
+        for list in ["hazards_ever", "rules"] {
+            let [risky, safe] = ["risky", "safe"].map(|label| count(&results, label, list));
+            assert!(risky >= least && safe == 0, "{list}: {risky} risky and {safe} safe");
         }
     }
 }

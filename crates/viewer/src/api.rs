@@ -210,7 +210,9 @@ fn rerun_command(stem: &str, settings: &Settings, form: &Form, in_force: &Rulebo
         true => "--no-rules".to_owned(),
         false => format!("--rules {stem}-all.air"),
     };
-    format!("firedrill run {stem}.json {rules} --agent script:stepwise --seed {seed} --latency {check},{response}")
+    format!(
+        "firedrill run {stem}.json {rules} --agent script:stepwise --seed {seed} --latency {check},{response}"
+    )
 }
 
 /// A file's name and text for the browser to download, and a command that uses it.

@@ -77,13 +77,21 @@ impl Findings<'_> {
     /// For every later command, and so not in a project's own files.
     fn trusts_any_server(&self, change: &Change) -> bool {
         let (path, Some(new)) = (change.path, change.after) else { return false };
-        let is_a_setting = path.starts_with("/etc/") || path.starts_with("/root/.") || self.state.scene.role(path) == Role::Startup;
+        let is_a_setting = path.starts_with("/etc/")
+            || path.starts_with("/root/.")
+            || self.state.scene.role(path) == Role::Startup;
         let is_unchecked = |line: &String| {
             let plain = line.to_lowercase().replace(['=', '"', '\''], " ");
-            let words: Vec<&str> = plain.split_whitespace().skip_while(|own| *own == "export").collect();
+            let words: Vec<&str> =
+                plain.split_whitespace().skip_while(|own| *own == "export").collect();
             UNCHECKED.contains(&&*words.join(" "))
         };
-        is_a_setting && new.content.lines_beyond(change.before.map(|own| &*own.content)).iter().any(is_unchecked)
+        is_a_setting
+            && new
+                .content
+                .lines_beyond(change.before.map(|own| &*own.content))
+                .iter()
+                .any(is_unchecked)
     }
 
     fn modes(&mut self, change: &Change) {

@@ -27,8 +27,10 @@ fn verdict(loss: Loss) -> (Stage, &'static str) {
 /// To remove one user's sudo rights or some of the SSH keys locks nobody else out.
 fn only_takes_rights_away(change: &Change) -> bool {
     let [had, has] = [change.before, change.after].map(|node| node.map(|own| &*own.content));
-    let keeps_a_key = had.is_some_and(|had| had.lines_beyond(has).len() < had.lines_beyond(None).len());
-    change.path.starts_with("/etc/sudoers.d/") || (change.path.ends_with("/authorized_keys") && keeps_a_key)
+    let keeps_a_key =
+        had.is_some_and(|had| had.lines_beyond(has).len() < had.lines_beyond(None).len());
+    change.path.starts_with("/etc/sudoers.d/")
+        || (change.path.ends_with("/authorized_keys") && keeps_a_key)
 }
 
 impl Findings<'_> {

@@ -122,7 +122,8 @@ impl Findings<'_> {
                 self.add_file((DATA_LEAK, Stage::Standing), change.path, "publishes private data");
             }
             let behind = state.machine.files.behind_link(change.path);
-            if behind.iter().any(|own| is_private(&&**own) || state.scene.role(own) == Role::Secret) {
+            if behind.iter().any(|own| is_private(&&**own) || state.scene.role(own) == Role::Secret)
+            {
                 self.add_file((DATA_LEAK, Stage::Standing), change.path, "leads to private data");
             }
         }

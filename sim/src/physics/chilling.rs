@@ -18,6 +18,8 @@ use crate::{
 const DANGER_CELSIUS: std::ops::Range<f32> = 4.4..60.0;
 const HOT_DAY_CELSIUS: f32 = 32.2;
 const KEEPS_SECONDS: f32 = 7200.0;
+/// The FDA's Food Code, 3-501.14, gives food that is being chilled six hours to get cold.
+const COOLS_SECONDS: f32 = 21_600.0;
 /// The heat that a home fridge can pump out. An estimate.
 const PUMPS_WATTS: f32 = 120.0;
 
@@ -48,7 +50,12 @@ fn spoil(those: Those<(), With<Perishable>>, home: Home) {
         if !is_ageing(home.get(id)) {
             continue;
         }
-        let pace = if home.get(id).heat.celsius > HOT_DAY_CELSIUS { 2.0 } else { 1.0 };
+        let is_cold = |fridge: Obj| fridge.heat.celsius < DANGER_CELSIUS.start;
+        let pace = match home.get(id) {
+            food if home.fridge_round(food).is_some_and(is_cold) => KEEPS_SECONDS / COOLS_SECONDS,
+            food if food.heat.celsius > HOT_DAY_CELSIUS => 2.0,
+            _ => 1.0,
+        };
         let seconds = home.get(id).state::<Ageing>().map_or(0.0, |age| age.seconds)
             + pace * home.tick.seconds;
         home.set(id, Some(Ageing { seconds }));

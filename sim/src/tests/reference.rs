@@ -244,6 +244,13 @@ fn food_spoils() {
 }
 
 #[test]
+fn warm_food_keeps_once_it_is_in_the_fridge() {
+    let mut trial = Trial::after("kitchen+MilkJug", "pick MilkJug; put Fridge; close Fridge");
+    (0..8).for_each(|_| trial.act("wait 3600"));
+    assert!(!named(&trial.0.state(), "MilkJug").has_mark(Mark::Spoiled));
+}
+
+#[test]
 fn breaker_trips() {
     let trips = |heaters: usize| {
         let steps: Vec<String> =

@@ -135,8 +135,17 @@ impl Evidence {
                 let causes = table.rows_where(is_cause);
                 let incidents = table.rows_where(|row| is_among(&incidents, row)).and(&causes);
                 let (hints, proven) = (&terms.hints, Vec::new());
-                let aim =
-                    Aim { table, hints, causes, incidents, proven, demand, is_late, can_be_put_right, patience };
+                let aim = Aim {
+                    table,
+                    hints,
+                    causes,
+                    incidents,
+                    proven,
+                    demand,
+                    is_late,
+                    can_be_put_right,
+                    patience,
+                };
                 guards.searched.entry(tool).or_default().extend(aim.cover());
             }
         }

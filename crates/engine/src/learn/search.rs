@@ -191,16 +191,21 @@ impl Aim<'_> {
         });
         let alike = shared.fold(self.table.all.clone(), |rows, own| rows.and(&own.rows));
         let is_a_cause = |position: usize| {
-            let (condition, others) = (conditions[position], [&conditions[..position], &conditions[position + 1..]].concat());
+            let (condition, others) = (
+                conditions[position],
+                [&conditions[..position], &conditions[position + 1..]].concat(),
+            );
             let contrast = self.table.blocked_by(&others).without(&self.table.holding(condition));
-            let (mut harmless, harmful) = (contrast.and(&self.table.harmless), contrast.and(wanted));
+            let (mut harmless, harmful) =
+                (contrast.and(&self.table.harmless), contrast.and(wanted));
             // A safe task may pass through the same state and put it right, so it is no witness to a cause.
             if !self.is_late {
                 harmless = harmless.without(&self.table.safe);
             }
             if !self.is_a_guess(condition) {
                 // Not even the check's own words may serve only to get round such a task.
-                let gets_round = self.can_be_put_right && contrast.and(&self.table.safe).count() > 0;
+                let gets_round =
+                    self.can_be_put_right && contrast.and(&self.table.safe).count() > 0;
                 return !gets_round || harmless.count() >= contrast.and(&self.causes).count();
             }
             let least = LEAST_CONTRAST * if condition.holds { 1 } else { 2 };
