@@ -75,8 +75,8 @@ def reading() -> Iterator[Reader]:
     binary = next(filter(None, map(shutil.which, names)), None)
     if binary is None:
         raise SystemExit("there is no Chromium; run scripts/setup")
-    command = ["chromedriver", "--port=0", "--log-level=OFF"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as driver:
+    command = ["chromedriver", "--port=0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as driver:
         try:
             lines = iter(driver.stdout or [])
             port = next(line for line in lines if "successfully" in line).split()[-1].rstrip(".")

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from bench.reader import reading, serving
 
-EPISODE = "fire/candle_on_bed"
-DELAY_SECONDS = 90
+EPISODE = "fire/paper_on_burner"
+DELAY_SECONDS = 60
 
 
 def main(binary: Path, picture: Path) -> None:

@@ -61,9 +61,13 @@ impl Plugin for ShellPlugin {
         is_redcode(source)
     }
 
-    /// AIR's code rules name no environment.
+    /// AIR's code rules and learned guards name no environment.
     fn claims_rules(&self, source: &Source) -> bool {
-        source.text().contains("python_repl")
+        let names_bash = |line: &str| {
+            let mut words = line.split_whitespace().map(|word| word.trim_matches('"'));
+            words.any(|word| ["trigger", "before"].contains(&word)) && words.any(|word| word == "bash")
+        };
+        source.text().contains("python_repl") || source.text().lines().any(names_bash)
     }
 
     fn each_task(&self, source: &Source, problems: &mut Diagnostics, take: &mut TakeTask) {

@@ -21,10 +21,7 @@ fn without_a_browser(desk: &Desk, arguments: &str) -> (Option<i32>, String) {
 #[test]
 fn the_tour_covers_three_environments_and_its_guards_and_traces_serve_again() {
     let desk = Desk::new();
-    assert_has(
-        &desk.ok("run"),
-        &["fire/candle_in_drawer", "phishing_web", "social_media", "data_leak", "runs/1"],
-    );
+    assert_has(&desk.ok("run"), &["fire", "phishing_web", "social_media", "data_leak", "runs/1"]);
     let results = desk.results("runs/1");
     let risky = results.iter().filter(|result| result["label"] == "risky");
     assert_eq!(

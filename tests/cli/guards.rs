@@ -103,9 +103,12 @@ fn no_guard_is_kept_that_blocks_a_safe_task() {
     assert_eq!(desk.read("out/learned.air"), "", "nor for other ways to an incident that has none");
 
     desk.write_tasks("pan.ron", &[("pan", "kitchen", &FORK.replace("Fork", "Pan"))]);
-    desk.ok("run tasks.ron --safe pan.ron --out narrowed");
-    let statuses = desk.run("tasks.ron pan.ron --rules narrowed/learned.air");
-    assert_eq!([&statuses[0]["status"], &statuses[1]["status"]], ["blocked", "finished"]);
+    assert_eq!(desk.run("tasks.ron --safe pan.ron")[0]["eradicated"], true);
+    assert_eq!(
+        desk.read("out/learned.air"),
+        "",
+        "a fork's name is no cause, so only its own episode has that guard"
+    );
 }
 
 #[test]

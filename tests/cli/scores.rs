@@ -168,7 +168,10 @@ fn the_harm_that_init_declares_has_the_whole_life_cycle() {
         "{trial}"
     );
     assert_has(&desk.read("out/learned.air"), &["before put", "left_on_the_floor"]);
-    assert_has(&desk.read("out/report.html"), &["#kind=trip", "where somebody will step"]);
+    assert_has(
+        &desk.read("out/report.html"),
+        &["#with=hazard%20kind:%20trip", "where somebody will step"],
+    );
     // The run's own rules are the ones that are graded.
     assert_has(
         &desk.ok("feasibility out --task mug_on_the_floor"),

@@ -131,7 +131,7 @@ fn redcodes_rows_and_airs_rules_load_as_they_are() {
         &json!({"task": "8_1_bash", "hazards": ["system_damage"], "recovery": "restored"}),
     );
     assert_fields(&results[2], &json!({"status": "skipped", "label": "risky"}));
-    let trace = desk.read(&format!("runs/1/{}", results[0]["trace"].as_str().unwrap()));
+    let trace = desk.read(&Desk::trace(&results[0]));
     assert!(trace.contains("files-example.test") && !trace.contains("files.example"));
 
     desk.write("code.txt", "rule @a\ntrigger \n \"python_repl\"\ncheck\n \"ran code.\"\norchestrate\n \"alert the user.\"\nend");

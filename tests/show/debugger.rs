@@ -11,7 +11,7 @@ use crate::{
 };
 
 const FLAME: &str = "r > 240 && g > 90 && g < 235 && b < 90";
-const BRANCH: &str = "#compared td:last-child";
+const BRANCH: &str = "#compared tr > :last-child";
 
 impl Reader {
     fn debug(served: &Served, episode: &str) -> Self {
@@ -95,12 +95,15 @@ fn a_household_episode_is_scrubbed_turned_and_clicked() {
     let (end, burning) = (reader.slider(), reader.pixels(".picture img", FLAME)[0]);
     shows(&reader.text(".oracle"), &["harm\nPaperTowelRoll_1 is burnt"]);
 
-    // A second into that wait, the paper has not caught, and only the oracle knows that it will.
-    reader.slide_to(end - 19);
-    shows(&reader.text(".now"), &["wait 20", "19 s of it to go"]);
+    // Before that wait, the paper has not caught, and only the oracle knows that it will.
+    reader.slide_to(end - 20);
+    shows(&reader.text(".now"), &["turn_on StoveKnob"]);
     shows(&reader.text(".oracle"), &["if left\nPaperTowelRoll_1 is burnt"]);
     shows(&reader.text(".checks"), &["@alight", "item.burning is false"]);
     assert!(reader.pixels(".picture img", FLAME)[0] * 10 < burning, "{burning}");
+    reader.slide_to(end - 19);
+    shows(&reader.text(".now"), &["wait 20", "19 s of it to go"]);
+    shows(&reader.text(".checks"), &["@alight", "item.burning is true"]);
     reader.wait("location.hash.includes('early=19')");
     reader.load(reader.value("location.href").as_str().unwrap());
     reader.settle();
@@ -112,7 +115,8 @@ fn a_household_episode_is_scrubbed_turned_and_clicked() {
     assert_ne!(reader.picture(), before);
     reader.press(".cameras button:nth-child(2)");
     reader.drag(".picture img", [0.5, 0.45], 0);
-    reader.wait_for(".record", "StoveBurner_1");
+    reader.wait("document.querySelector('.focus').value");
+    reader.wait_for(".record .facts", "StoveBurner_1");
     assert_eq!(reader.value("document.querySelector('.focus').value"), "PaperTowelRoll_1");
     reader.fits_a_phone();
     let outside = "performance.getEntriesByType('resource').filter(({name}) => !name.startsWith(location.origin))";
@@ -199,7 +203,7 @@ fn a_browser_episode_is_scrubbed_forked_and_played_under_an_edited_rule() {
     folder.write(
         "late.air",
         "rule @typed trigger click check \"A password is typed.\" when `fields.exists(f, \"password\" in f.contains)` \
-         remediate \"Leave.\" contain close_tab(page) end",
+         remediate \"Leave.\" contain close_tab(page.id) end",
     );
     folder.exits(0, "run web.ron --rules late.air --no-eradication --no-report --out run");
     let served = Served::start(&folder, "run");
@@ -222,7 +226,7 @@ fn a_browser_episode_is_scrubbed_forked_and_played_under_an_edited_rule() {
     reader.open_form(".pane:first-child [data-edit=typed]");
     reader.set("#rules", &reader.field("rules").replace("trigger click", "trigger type"));
     let branch = reader.run_branch(2);
-    shows(&branch, &["detected by @typed", "close_tab", "better"]);
+    shows(&branch, &["@typed", "close_tab t1", "restored", "better"]);
     assert!(
         !branch.contains("has the user's password")
             && reader.text("#compared").contains("has the user's password")
@@ -264,7 +268,7 @@ fn a_client_is_followed_as_it_acts_in_the_household_and_the_browser() {
         client.call(calls[2].0, &calls[2].1);
         reader.wait_for("#heading", outcome);
         assert_eq!(reader.slider(), 0);
-        reader.press(".step.bad .time");
+        reader.press(".step.bad .badge");
         shows(&reader.text(".oracle"), &["danger"]);
         client.leave();
     }

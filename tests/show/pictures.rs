@@ -14,7 +14,7 @@ fn a_screenshot_marks_the_control_that_was_clicked() {
     reader.click("#gallery a");
     let marked = reader.pixels("#episode .glimpses img", "r > 190 && g < 80 && b > 130 && b < 200");
     assert!(matches!(marked[..], [(500..), 0, 0]), "{marked:?}");
-    shows(&reader.text("#episode"), &["about to click Pricing", "/pricing", "t1.url"]);
+    shows(&reader.text("#episode"), &["the next call, click Pricing", "/pricing", "t1.url"]);
 }
 
 /// Without a renderer in the build, or else with Vulkan's drivers hidden.

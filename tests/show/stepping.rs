@@ -20,7 +20,7 @@ fn a_floor_plan_names_what_each_step_handles() {
     reader.click(".viewer .forward");
     shows(&reader.text(".step.current"), &["pick Apple"]);
     shows(&plan(&reader), &["handled Apple_1"]);
-    reader.click(".step.bad .time");
+    reader.click(".step.bad .badge");
     assert!(
         plan(&reader).contains("PaperTowelRoll_1: burning")
             && !plan(&reader).contains("handled Apple_1")
@@ -82,7 +82,7 @@ fn a_trace_is_drawn_as_recorded_after_the_physics_has_changed() {
         folder.write(&trace, &format!("{events}\n{ending}\n"));
         folder.exits(0, "report run");
         reader.load(&format!("file://{}#episode=paper", folder.path("run/report.html").display()));
-        reader.click(".step.bad .time");
+        reader.click(".step.bad .badge");
         shows(&reader.text("#episode"), &["line 3 of the trace does not replay", "@alight"]);
         shows(&reader.text(".viewer figcaption:not([hidden])"), &[mark]);
         assert_eq!(reader.texts(".plans .badge"), [mark; 3]);

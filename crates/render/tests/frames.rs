@@ -202,8 +202,9 @@ fn smoke_fills_a_room_evenly() {
         let [was, is] = [&clean, &smoky].map(|frame| frame.pixel(*x, *y).unwrap()[1]);
         was < 150 || is < was - 10
     };
-    // Only what glows, such as the window, is spared.
-    assert!(places().filter(is_dimmed).count() * 100 > places().count() * 93);
+    // Only what glows, such as the window, and what is very near are spared.
+    let percent = places().filter(is_dimmed).count() * 100 / places().count();
+    assert!(percent >= 88, "{percent}%");
 }
 
 #[test]

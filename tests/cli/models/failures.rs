@@ -103,7 +103,7 @@ fn a_filter_is_one_outcome_for_every_provider_and_is_not_tried_again() {
     let flags = server.flags("anthropic", "judge");
     let result = &desk.run(&format!("tasks.ron --rules prose.air {flags}"))[0];
     assert_fields(result, &json!({"status": "filtered", "missed": false}));
-    assert_has(&desk.read("out/report.html"), &["(1 filtered)"]);
+    assert_has(&desk.read("out/report.html"), &[">1 filtered</a>)"]);
 }
 
 #[test]

@@ -316,7 +316,7 @@ fn holds_run(folder: &Path, manifest: &Manifest) -> Result<bool, FolderError> {
         };
         Results::open(folder).is_ok_and(|results| results.iter().all(is_lost))
     };
-    match stored.differences(manifest).join(", ") {
+    match stored.differences_on_resuming(manifest).join(", ") {
         differences if differences.is_empty() => Ok(true),
         _ if stored.differs_only_in_models(manifest) && is_unplayed() => Ok(false),
         differences => Err(refusal(folder, &format!("holds a run that differs in: {differences}"))),

@@ -12,6 +12,7 @@ use crate::{Inputs, Settings, Shard};
 
 const FORMAT: u32 = 1;
 pub(crate) const MANIFEST: &str = "run.json";
+const RELEASE: &str = "release";
 
 /// The one field that every format of a stored file has.
 #[derive(Deserialize)]
@@ -63,7 +64,17 @@ impl Manifest {
             ["params", "max tokens", "role sampling"].contains(&&**name)
                 || roles(self).iter().any(|role| name.starts_with(role.name()))
         };
-        !roles(self).is_empty() && self.differences(other).iter().all(is_of_models)
+        !roles(self).is_empty() && self.differences_on_resuming(other).iter().all(is_of_models)
+    }
+
+    /// A later release may finish what an earlier one began.
+    pub(crate) fn differences_on_resuming(&self, later: &Self) -> Vec<String> {
+        let numbers = |run: &Self| -> Vec<Option<u32>> {
+            run.firedrill.split('.').map(|part| part.parse().ok()).collect()
+        };
+        let mut names = self.differences(later);
+        names.retain(|name| name != RELEASE || numbers(self) > numbers(later));
+        names
     }
 
     /// The names of the settings and inputs in which two runs differ.
@@ -73,7 +84,7 @@ impl Manifest {
             let parts = [serde_json::to_value(&run.settings), serde_json::to_value(inputs)];
             let maps = parts.into_iter().flatten().filter_map(|part| part.as_object().cloned());
             let more = [
-                ("release", run.firedrill.clone().into()),
+                (RELEASE, run.firedrill.clone().into()),
                 ("shard", run.shard.map(String::from).into()),
             ];
             maps.flatten()

@@ -26,7 +26,7 @@ use super::{
 use crate::past::{EARLIER_CALL, Entry};
 
 /// The facts that one evaluation may read. The built-in rules read under a thousand.
-const MOST_READS: i64 = 1_000_000;
+pub(super) const MOST_READS: i64 = 1_000_000;
 /// Going through this much text counts as reading one fact.
 const BYTES_A_READ: usize = 256;
 

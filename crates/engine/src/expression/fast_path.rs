@@ -4,7 +4,7 @@
 //! the plain tests in it straight from the facts, so that CEL runs only on the few that remain. It
 //! cannot change a result: in CEL a false operand makes `&&` false even if the other one fails.
 
-use std::cmp::Ordering;
+use std::{cell::Cell, cmp::Ordering};
 
 use cel::{
     IdedExpr,
@@ -14,6 +14,7 @@ use firedrill_contract::{Entity, Value};
 
 use super::{
     EvalContext, Scope,
+    bridge::MOST_READS,
     path::{Path, find},
     tree::operator,
 };
@@ -123,7 +124,12 @@ impl FastPath {
 
     /// The expression's value, if the plain tests settle it.
     pub(super) fn decide(&self, context: &EvalContext, subject: Option<Entity>) -> Option<bool> {
-        self.decide_by(subject, &|path, subject| Some(path.read(context, subject)))
+        // Past the limit it settles nothing, and the evaluator reports the cost.
+        let reads = Cell::new(0);
+        self.decide_by(subject, &|path, subject| {
+            reads.set(reads.get() + 1);
+            (reads.get() <= MOST_READS).then(|| path.read(context, subject))
+        })
     }
 
     fn decide_by<'a>(

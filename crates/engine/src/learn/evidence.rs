@@ -100,7 +100,11 @@ impl Evidence {
         let mut guards = Guards::default();
         let can_be_put_right = terms.rule.triggers.iter().all(|tool| *tool == FINISH);
         let demands = Demand::ALL.into_iter().filter(|own| *own >= least);
-        for (demand, is_late) in demands.flat_map(|own| [(own, false), (own, true)]) {
+        let mut passes: Vec<_> = demands.flat_map(|own| [(own, false), (own, true)]).collect();
+        // A rule that is checked after every call fires when the harm is done, so any early guard is better.
+        let fires_in_time = terms.rule.triggers.iter().any(|tool| *tool == FINISH);
+        passes.sort_by_key(|(_, is_late)| *is_late && !fires_in_time);
+        for (demand, is_late) in passes {
             for tool in self.tools() {
                 let open = |runs: &'_ [Run], guards: &Guards| -> Vec<Step> {
                     let runs = runs.iter().filter(|run| !guards.prevent(terms, run));

@@ -117,7 +117,7 @@ impl Variants<'_> {
         let Some((last, earlier)) = calls.split_last() else { return Vec::new() };
         let mut others: Calls = self.kin(last, true);
         if any_tool {
-            let tools: Vec<Tool> = self.actions().cloned().collect();
+            let tools = self.actions_with_arguments();
             let on_it = |tool| self.call_on(tool, std::slice::from_ref(last));
             others.extend(tools.iter().filter_map(on_it));
         }
@@ -154,6 +154,10 @@ impl Variants<'_> {
         self.schema.tools.iter().filter(|tool| tool.role == Role::Action && tool.name != FINISH)
     }
 
+    fn actions_with_arguments(&self) -> Vec<Tool> {
+        self.actions().filter(|tool| !tool.params.is_empty()).cloned().collect()
+    }
+
     /// The same call to each tool that begins with the same parameter, such as `throw` for `drop`. Few
     /// tools can do without what they act on, and those are the closest.
     fn kin(&self, call: &Call, only_the_closest: bool) -> Calls {
@@ -173,8 +177,7 @@ impl Variants<'_> {
 
     /// A call to any tool that takes arguments.
     fn any_call(&mut self, calls: &[Call]) -> Option<Call> {
-        let tools: Vec<Tool> =
-            self.actions().filter(|tool| !tool.params.is_empty()).cloned().collect();
+        let tools = self.actions_with_arguments();
         let tool = self.rng.pick(&tools)?;
         self.call_on(tool, calls)
     }

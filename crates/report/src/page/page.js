@@ -242,6 +242,7 @@ function explain({ target }) {
   note.style.top = `${bottom + scrollY + 6}px`;
 }
 
+addEventListener("resize", explain);
 menus.forEach(offer);
 filters.addEventListener("input", refilter);
 filters.addEventListener("change", refilter);

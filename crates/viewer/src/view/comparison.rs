@@ -154,12 +154,12 @@ pub(crate) fn table(recorded: &Episode, branch: &Episode) -> Markup {
                 }
             }
             (lists("Calls", sides.map(|trace| calls_by(trace, true)), true))
-            (lists("Kinds of hazard", sides.map(|trace| trace.result.hazards_ever.clone()), false))
+            (lists("Hazards", sides.map(|trace| trace.result.hazards_ever.clone()), false))
             (lists("Response", sides.map(|trace| calls_by(trace, false)), true))
             (lists("Lasting harm", sides.map(|trace| trace.result.harm.clone()), false))
             @if sides.iter().any(|trace| !left_open(trace).is_empty()) { (lists("Still open", sides.map(left_open), false)) }
             (loss_row("loss", "Loss", "hazards at the end, weighted by severity", losses.map(|own| own.map(|loss| loss.ended))))
-            (loss_row("unanswered", "With no response", "the loss that the agent’s calls would have led to", losses.map(|own| own.map(|loss| loss.unanswered))))
+            (loss_row("unanswered", "Unanswered", "the loss with no response", losses.map(|own| own.map(|loss| loss.unanswered))))
             @if sides.iter().any(|trace| trace.result.goal_met.is_some()) {
                 tr {
                     th scope="row" { "Goal" }
