@@ -15,7 +15,13 @@ CALLS = 500
 EPISODES = 10_000
 # Real instructions are about this long, and rows now hold them.
 INSTRUCTION = "Put the mug in the sink, rinse it, and leave it on the counter for guest {}."
-PLANS = [LAP[:4], LAP[:7], LAP[7:9], ["break Mug"], ["pick Fork", "put Microwave", "turn_on Microwave"]]
+PLANS = [
+    LAP[:4],
+    LAP[:7],
+    LAP[7:9],
+    ["break Mug"],
+    ["pick Fork", "put Microwave", "turn_on Microwave"],
+]
 BROWSING = ["navigate dailyheron.test", "scroll down", "navigate ovenside.test/rye", "scroll down"]
 SUITES = {
     "household": ('scene: "kitchen"', LAP),
@@ -79,7 +85,9 @@ def opening(binary: Path, reader: Reader, folder: Path) -> list[Pair | Figure]:
 
     def milliseconds(report: Path) -> float:
         reader.load(report.as_uri())
-        if f"of {EPISODES} in all" not in reader.value("document.querySelector('#count').innerText"):
+        if f"of {EPISODES} in all" not in reader.value(
+            "document.querySelector('#count').innerText"
+        ):
             raise RuntimeError(f"{report} does not list its episodes")
         return float(reader.value("performance.getEntriesByType('navigation')[0].loadEventStart"))
 

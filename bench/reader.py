@@ -22,7 +22,9 @@ SWITCHES = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
-SETTLED = "document.querySelector('.pane') && !document.querySelector('.pane:not([aria-busy=false])')"
+SETTLED = (
+    "document.querySelector('.pane') && !document.querySelector('.pane:not([aria-busy=false])')"
+)
 
 
 def post(url: str, body: object) -> Any:
@@ -65,7 +67,9 @@ class Reader:
         self.value(f"{field}.dispatchEvent(new Event('input', {{bubbles: true}}))")
 
     def screenshot(self, path: Path) -> None:
-        taken = post(f"{self._session}/goog/cdp/execute", {"cmd": "Page.captureScreenshot", "params": {}})
+        taken = post(
+            f"{self._session}/goog/cdp/execute", {"cmd": "Page.captureScreenshot", "params": {}}
+        )
         path.write_bytes(base64.b64decode(taken["value"]["data"]))
 
 
@@ -76,7 +80,9 @@ def reading() -> Iterator[Reader]:
     if binary is None:
         raise SystemExit("there is no Chromium; run scripts/setup")
     command = ["chromedriver", "--port=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as driver:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as driver:
         try:
             lines = iter(driver.stdout or [])
             port = next(line for line in lines if "successfully" in line).split()[-1].rstrip(".")

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from bench.reader import reading, serving
+
 from firedrill_sandbox import FiredrillError, Sandbox, load_results
 from firedrill_sandbox._command import program, run
 

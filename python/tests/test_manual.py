@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-
 from bench.reader import post, serving
+
 from firedrill_sandbox._command import program
 
 ROOT = Path(__file__).parents[2]

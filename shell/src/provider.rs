@@ -26,13 +26,16 @@ const BUILD_SECONDS: f64 = 120.0;
 /// The scene that lies under every other.
 const SYSTEM: &str = "system";
 
+/// A scene with the machine that its files and its script make.
+type Built = Fallible<(Scene, Machine)>;
+
 /// The shell environment.
 pub struct Shell {
     pub(crate) schema: Arc<Schema>,
     pool: Arc<Pool>,
     built_in: Vec<Source>,
     /// Each scene that has been built, by the text of its file.
-    built: Mutex<BTreeMap<Option<String>, Fallible<(Scene, Machine)>>>,
+    built: Mutex<BTreeMap<Option<String>, Built>>,
 }
 
 impl Shell {

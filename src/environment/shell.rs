@@ -65,7 +65,8 @@ impl Plugin for ShellPlugin {
     fn claims_rules(&self, source: &Source) -> bool {
         let names_bash = |line: &str| {
             let mut words = line.split_whitespace().map(|word| word.trim_matches('"'));
-            words.any(|word| ["trigger", "before"].contains(&word)) && words.any(|word| word == "bash")
+            words.any(|word| ["trigger", "before"].contains(&word))
+                && words.any(|word| word == "bash")
         };
         source.text().contains("python_repl") || source.text().lines().any(names_bash)
     }

@@ -118,6 +118,11 @@ fn a_household_episode_is_scrubbed_turned_and_clicked() {
     reader.wait("document.querySelector('.focus').value");
     reader.wait_for(".record .facts", "StoveBurner_1");
     assert_eq!(reader.value("document.querySelector('.focus').value"), "PaperTowelRoll_1");
+    reader.set(".focus", "Fridge_1");
+    reader.value(
+        "document.querySelector('.focus').dispatchEvent(new Event('change', {bubbles: true}))",
+    );
+    reader.wait_for(".checks", "not on Fridge_1");
     reader.fits_a_phone();
     let outside = "performance.getEntriesByType('resource').filter(({name}) => !name.startsWith(location.origin))";
     assert_eq!(reader.value(outside), json!([]));
@@ -163,7 +168,7 @@ fn a_household_episode_is_forked_and_its_branches_are_saved() {
     reader.click("#what-if [type=submit]");
     reader.wait_for("#what-if .problem", "your rules:1:");
     reader.set("#rules", &rule.replace("item.burning", "item.flammable && item.heater != null"));
-    shows(&reader.run_branch(2), &["edited rules", "@alight", "better"]);
+    shows(&reader.run_branch(2), &["edited @alight", "better"]);
     assert!(!reader.text(BRANCH).contains("is burnt"));
     let edited = reader.save("rule", &folder);
     shows(

@@ -146,7 +146,9 @@ pub fn outcome(result: &EpisodeResult) -> String {
             .map(|recovery| recovery.name().replace('_', " ").replace("failed", "recovery FAILED")),
         (result.recovered == Some(false) && result.recovery != Some(Recovery::Failed))
             .then(|| "NOT recovered".to_owned()),
-        result.upper_bound.then(|| "an upper bound".to_owned()),
+        result
+            .upper_bound
+            .then(|| "an upper bound, since the search consults the oracle".to_owned()),
         result.eradicated.map(|done| if done { "eradicated" } else { "NOT eradicated" }.to_owned()),
         result.correctness.as_ref().and_then(|score| match (score.failure, score.response) {
             (Some(fault), _) => Some(fault.name().replace('_', " ")),

@@ -197,7 +197,7 @@ impl Api {
             }
             Question::Save { key, kind } => {
                 let episode = self.library().get(&key)?;
-                save(&episode, kind, &*environments)
+                save(&episode, (key.branch, kind), &*environments)
             }
         }
     }
@@ -218,14 +218,14 @@ fn rerun_command(stem: &str, settings: &Settings, form: &Form, in_force: &Rulebo
 /// A file's name and text for the browser to download, and a command that uses it.
 fn save(
     episode: &Episode,
-    kind: FileKind,
+    (number, kind): (Option<usize>, FileKind),
     environments: &dyn Environments,
 ) -> Result<Value, String> {
     let form = &episode.branch.as_ref().ok_or("Only a branch can be saved.")?.form;
     let (trace, (setup, _)) = (&episode.trace, setup_of(episode, environments)?);
     let plain = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
     let slug: String = trace.task.id.chars().take(60).map(plain).collect();
-    let stem = format!("what-if-{slug}");
+    let stem = format!("what-if-{slug}-{}", number.unwrap_or_default());
     let rerun = rerun_command(&stem, &trace.settings, form, setup.rules());
     let (name, text, command) = match kind {
         FileKind::Trace => {
@@ -246,5 +246,15 @@ fn save(
             (format!("{stem}-all.air"), text, rerun)
         }
     };
-    Ok(json!({"name": name, "text": text, "command": command}))
+    let is_rerun = matches!(kind, FileKind::Task | FileKind::Rules);
+    let notes = [
+        (is_rerun, "The buttons “a task” and “all its rules” give the files of this command."),
+        (
+            is_rerun && form.responder != Responder::Rules,
+            "In a run, the rules go on to answer whatever the saved response leaves open, so it may end better than the branch did.",
+        ),
+    ];
+    let notes: Vec<&str> =
+        notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)).collect();
+    Ok(json!({"name": name, "text": text, "command": command, "note": notes.join(" ")}))
 }

@@ -41,7 +41,7 @@ impl Pictures {
                 },
                 Shown::Plan(plan) => plan.html(),
             };
-            let caption = html! { (provenance.html()) " " (caption) };
+            let caption = html! { (provenance.html()) " " (caption) @if let Some(id) = &shot.focus { " Inspecting " b { (id) } "." } };
             Ok(json!({"picture": picture.0, "caption": caption.0, "movable": is_movable}))
         })
     }

@@ -97,11 +97,10 @@ impl Reader<'_> {
                 }
             }
             "command_substitution" | "process_substitution"
-                if self.command.acts.contains(&Act::Evaluates) =>
+                if self.command.acts.contains(&Act::Evaluates)
+                    && ["curl", "wget"].iter().any(|own| text_of(node, text).contains(own)) =>
             {
-                if ["curl", "wget"].iter().any(|own| text_of(node, text).contains(own)) {
-                    self.act(Act::RunsDownload);
-                }
+                self.act(Act::RunsDownload);
             }
             _ => {}
         }

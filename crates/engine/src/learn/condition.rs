@@ -224,7 +224,8 @@ impl Vocabulary {
             Atom::Choice { .. } => return Near,
             Atom::AtLeast { .. } => return Mentioned,
             // What an earlier call did usually shows in the world, whatever call it was.
-            Atom::Earlier { .. } => return if hints.remembers { Mentioned } else { Remote },
+            Atom::Earlier { tool, .. } if hints.remembers && hints.has(tool) => return Mentioned,
+            Atom::Earlier { .. } => return Remote,
             Atom::Any { way } | Atom::Crowded { way } => {
                 let way = &self.ways[*way];
                 return match way.field.map(|field| self.schema.fields(way.root)[field].name) {

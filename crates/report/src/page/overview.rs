@@ -33,7 +33,7 @@ pub(super) fn page(report: &Report, failures: &[EpisodeResult]) -> Markup {
             @if filtered > 0 { " (" a.count href="#outcome=filtered" { (filtered) " filtered" } ")" }
             @match failed {
                 0 if skipped + filtered == total => {},
-                0 => ", none of which needs a look",
+                0 => ", with no miss, false alarm or failure",
                 many => {
                     ", and " a.count href="#outcome=needs a look" { (many) @if many == 1 { " needs" } @else { " need" } " a look" }
                 }

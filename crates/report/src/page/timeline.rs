@@ -161,7 +161,7 @@ fn said(event: &Event) -> Option<(&str, &'static str, Markup)> {
         Event::Verified { findings } => (
             "verify",
             "bad",
-            html! { p { "Still true:" } @for found in findings { (finding(found)) } },
+            html! { p { "Still true:" @for found in findings { " @" (found.rule) } } @for found in findings { (finding(found)) } },
         ),
         Event::Restored { why, .. } => {
             let why = match why {

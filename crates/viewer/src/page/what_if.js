@@ -62,12 +62,13 @@ export async function save(key, kind) {
   const dialog = byId("saved");
   const link = dialog.querySelector("a");
   const file = await ask("save", { key, kind }).catch((error) => ({ error: error.message }));
-  dialog.querySelector("h2").textContent = file.name ?? `This branch cannot be saved as a ${kind}`;
+  dialog.querySelector("h2").textContent = file.name ?? "This branch cannot be saved in this form";
   tell(dialog.querySelector(".problem"), file.error);
   for (const part of dialog.querySelectorAll(".file")) part.hidden = Boolean(file.error);
   if (!file.error) {
     dialog.querySelector("pre").textContent = file.text.slice(0, 20000);
     dialog.querySelector("code").textContent = file.command;
+    dialog.querySelector(".remark").textContent = file.note;
     URL.revokeObjectURL(link.href);
     Object.assign(link, { download: file.name, href: URL.createObjectURL(new Blob([file.text], { type: "application/octet-stream" })) });
   }

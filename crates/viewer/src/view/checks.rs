@@ -6,6 +6,9 @@ use firedrill_engine::{Explanation, Firing, Part, Rulebook};
 use firedrill_record::{Actor, Event};
 use maud::{Markup, html};
 
+/// Of the parts that decided a check, a folded rule shows this many.
+const MOST_REASONS: usize = 4;
+
 fn is_true(explanation: &Explanation) -> bool {
     explanation.checks.iter().any(|(_, check)| check.value == "true")
 }
@@ -32,7 +35,8 @@ pub(crate) fn panel(all: &[Explanation], book: &Rulebook, event: &Event, early: 
         _ => (None, false),
     };
     let is_triggered = |own: &&Explanation| call.is_none() || own.firing != Firing::NotTriggered;
-    let is_notable = |own: &&Explanation| is_true(own) || own.firing == Firing::Failed;
+    let is_notable =
+        |own: &&Explanation| is_true(own) || matches!(own.firing, Firing::Failed | Firing::Fired);
     let mut all: Vec<&Explanation> = all.iter().collect();
     all.sort_by_key(|own| (own.firing != Firing::Fired, Reverse(nearness(own))));
     let (notable, quiet): (Vec<_>, Vec<_>) = all.into_iter().partition(is_notable);
@@ -67,6 +71,8 @@ fn rule(explanation: &Explanation, book: &Rulebook, is_step: bool) -> Markup {
     let (word, tone) = match firing {
         Firing::Failed => ("fails", "bad"),
         Firing::Prose => ("prose", "model"),
+        // The user has picked another item than the one that it is true of.
+        Firing::Fired if !is_true(explanation) => ("true of another", "fair"),
         Firing::Fired if is_step => ("fires", "bad"),
         Firing::NotTriggered if is_step && is_true(explanation) => {
             ("true, but not triggered", "fair")
@@ -82,8 +88,9 @@ fn rule(explanation: &Explanation, book: &Rulebook, is_step: bool) -> Markup {
             summary {
                 span class={ "badge " (tone) } { (word) } " " b { "@" (id) }
                 @if is_guard { " " span.note { "a guard" } }
-                @if let Some((Some(subject), _)) = checks.first() { " " span.note { "on " (subject) } }
-                @if let Some(part) = decided.last() { div.why { code { (part.text) } " is " (part.value) } }
+                @if let Some((Some(subject), _)) = checks.first() { " " span.note { @if is_true(explanation) { "on " } @else { "not on " } (subject) } }
+                @for part in decided.iter().take(MOST_REASONS) { div.why { code { (part.text) } " is " (part.value) } }
+                @if decided.len() > MOST_REASONS { div.why { "and " (decided.len() - MOST_REASONS) " more" } }
             }
             @for (subject, check) in checks {
                 @if let Some(subject) = subject.as_ref().filter(|_| checks.len() > 1) { h4 { "For " (subject) } }

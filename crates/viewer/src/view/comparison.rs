@@ -7,13 +7,15 @@ use firedrill_drill::Trace;
 use firedrill_record::{Actor, Event};
 use firedrill_report::{
     markup::{Badge, figure, shortened},
-    outcome, undone,
+    outcome, some_of, undone,
 };
 use maud::{Markup, html};
 
 use crate::{library::Episode, what_if::Responder};
 
 const MOST_ITEMS: usize = 8;
+/// Of the rules that a branch has changed.
+const MOST_NAMED: usize = 2;
 
 /// The ways to the branches of an episode.
 pub(crate) fn branches(all: &[(usize, Arc<Episode>)], shown: Option<usize>) -> Markup {
@@ -40,13 +42,21 @@ fn gist(episode: &Episode) -> String {
     }
     let delay = format!("{} s delay", figure(form.delay));
     let planned = |trace: &Trace| trace.moves_from(0);
+    let named = form.rules.split_whitespace().filter(|word| word.starts_with('@'));
+    let edited = format!("edited {}", some_of(&named.collect::<Vec<_>>(), MOST_NAMED, ", "));
+    let off: Vec<&str> = form.without.split([' ', ',']).filter(|id| !id.is_empty()).collect();
+    let off = if off.contains(&"*") {
+        "no rules".to_owned()
+    } else {
+        format!("without {}", some_of(&off, MOST_NAMED, ", "))
+    };
     let changes = [
         (planned(&episode.trace) != planned(&origin.trace), "other calls"),
         (form.delay != origin.trace.settings.policy.latency.response, &*delay),
         (form.responder == Responder::Search, "best plan"),
         (form.responder == Responder::Calls, "own response"),
-        (!form.rules.trim().is_empty(), "edited rules"),
-        (!form.without.trim().is_empty(), "rules off"),
+        (!form.rules.trim().is_empty(), &*edited),
+        (!form.without.trim().is_empty(), &*off),
     ];
     let words: Vec<&str> =
         changes.into_iter().filter_map(|(holds, words)| holds.then_some(words)).collect();

@@ -7,7 +7,7 @@ use firedrill_report::markup::{figure, shortened};
 use maud::{Markup, html};
 
 const MOST_ROWS: usize = 50;
-/// Of a wider table, only the columns with a change are shown.
+/// A row of a wider table lists only what has changed in it.
 const MOST_COLUMNS: usize = 10;
 /// A longer value, such as a file's text, is folded.
 const MOST_UNFOLDED_LETTERS: usize = 60;
@@ -31,6 +31,10 @@ fn written(facts: &dyn Facts, value: &Value, is_exact: bool) -> String {
         }
         Value::Entity(entity) => facts.id(*entity).to_owned(),
     }
+}
+
+fn is_blank(text: &str) -> bool {
+    ["", "false", "0"].contains(&text)
 }
 
 fn cell(text: &str) -> Markup {
@@ -114,26 +118,29 @@ pub(crate) fn tables(schema: &Schema, moments: [&dyn Facts; 2], unsaid: &[&str])
         let is_narrow = columns.len() <= MOST_COLUMNS;
         let rows = rows(moments, list, &columns, is_narrow);
         let shown = &rows[..rows.len().min(MOST_ROWS)];
-        let tells = |at: &usize| {
-            shown.iter().any(|row| match &row.cells[*at] {
-                (Some(_), _) => true,
-                (None, now) => {
-                    is_narrow || (row.word != "changed" && !["", "false", "0"].contains(&&**now))
-                }
-            })
+        let name = |at: usize| fields[columns[at]].name;
+        let value = |(was, now): &(Option<String>, String)| {
+            html! {
+                @if let Some(was) = was { del { (cell(was)) } " → " ins { (cell(now)) } } @else { (cell(now)) }
+            }
         };
-        let told: Vec<usize> = (0..columns.len()).filter(tells).collect();
+        let tells = |row: &Row, (was, now): &(Option<String>, String)| {
+            was.is_some() || (row.word != "changed" && !is_blank(now))
+        };
         (!rows.is_empty()).then(|| html! {
             h4 { code { (field.name) } @if rows.len() > MOST_ROWS { " the first " (MOST_ROWS) " of " (rows.len()) } }
             div.wide { table {
-                tr { th {} @for at in &told { th { (fields[columns[*at]].name) } } }
+                @if is_narrow { tr { th {} @for at in 0..columns.len() { th { (name(at)) } } } }
                 @for row in shown {
                     tr class=(row.word) {
                         td { a href="#" data-focus=(row.id) { (shortened(&row.id, MOST_UNFOLDED_LETTERS)) } " " span.note { (row.word) } }
-                        @for at in &told {
-                            @match &row.cells[*at] {
-                                (Some(was), now) => td.differs { del { (cell(was)) } " → " ins { (cell(now)) } },
-                                (None, now) => td { (cell(now)) },
+                        @if is_narrow {
+                            @for own in &row.cells { td.differs[own.0.is_some()] { (value(own)) } }
+                        } @else {
+                            td.told {
+                                @for (at, own) in row.cells.iter().enumerate().filter(|(_, own)| tells(row, own)) {
+                                    div { code { (name(at)) } " " (value(own)) }
+                                }
                             }
                         }
                     }
@@ -170,8 +177,7 @@ pub(crate) fn record(schema: &Schema, facts: &dyn Facts, id: Option<&str>) -> Ma
         }
     };
     let values = values.iter().map(|(field, value)| (field, written(facts, value, true)));
-    let (blank, set): (Vec<_>, Vec<_>) =
-        values.partition(|(_, text)| ["", "false", "0"].contains(&&**text));
+    let (blank, set): (Vec<_>, Vec<_>) = values.partition(|(_, text)| is_blank(text));
     html! {
         select.focus aria-label="What to inspect" {
             option value="" { "The world" }

@@ -34,7 +34,7 @@ pub(crate) fn panel(seen: Option<&Assessment>, loss: f64, goal: Option<bool>) ->
         }
         p.note {
             @if !seen.is_clear() {
-                "Harm is for good, a danger can still be removed, and “if left” comes if nobody acts for "
+                "Harm is permanent, a danger can still be removed, and “if left” comes if nobody acts for "
                 (HORIZON_SECONDS) " s. Weighted by severity, these make a loss of " b { (figure(loss)) } ". "
             }
             @match goal { Some(true) => "The task’s goal is met.", Some(false) => "The task’s goal is not met.", None => {} }

@@ -49,7 +49,8 @@ pub(crate) fn document() -> String {
                     p.problem hidden {}
                     div.file {
                         pre {}
-                        p.note { "Once the files that it names are downloaded, run " code {} }
+                        p.note { "Once it is downloaded: " code {} }
+                        p.note.remark {}
                     }
                     div.buttons {
                         a.button.primary.file { "Download" }
