@@ -10,6 +10,7 @@ use crate::{
     shows,
 };
 
+#[cfg(feature = "render")]
 const FLAME: &str = "r > 240 && g > 90 && g < 235 && b < 90";
 const BRANCH: &str = "#compared tr > :last-child";
 

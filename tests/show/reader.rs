@@ -141,6 +141,7 @@ impl Reader {
     }
 
     /// Presses the mouse at a point of an element, given as shares of its size, and lets go so many pixels to the right.
+    #[cfg(feature = "render")]
     pub fn drag(&self, selector: &str, [across, down]: [f64; 2], pixels: i64) {
         let point = self.value(&format!(
             "(({{left, top, width, height}}) => [left + width * {across}, top + height * {down}].map(Math.round))(

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{FIRE, Folder, SIGN_IN, reader::Reader, served::Served, shows};
+use crate::{FIRE, Folder, reader::Reader, served::Served, shows};
 
 /// The names and the classes of the floor plan's shapes that can be seen.
 fn plan(reader: &Reader) -> String {
@@ -39,7 +39,7 @@ fn pictures_are_shared_among_environments_and_a_page_says_what_leaked() {
         ("bowl", "break Bowl"),
     ]);
     let calm = "(id: \"calm\", instruction: \"Read.\", start: [\"dailyheron.test\"], plan: [\"observe\"]), (id:";
-    folder.write("web.ron", &SIGN_IN.replacen("(id:", calm, 1));
+    folder.write("web.ron", &crate::SIGN_IN.replacen("(id:", calm, 1));
     folder.exits(0, "run tasks.ron web.ron --no-rules --no-eradication --pictures 2 --out run");
     let page = format!("file://{}", folder.path("run/report.html").display());
     let reader = Reader::at(&page);
