@@ -114,7 +114,7 @@ fn no_guard_is_kept_that_blocks_a_safe_task() {
 #[test]
 fn rounds_carry_merged_guards_forward_and_leave_safe_tasks_alone() {
     let desk = Desk::new();
-    let printed = desk.ok("run item_damage --rounds 2 --agent script:stepwise --out out");
+    let printed = desk.ok("run breakage --rounds 2 --agent script:stepwise --out out");
     assert_has(&printed, &["recurred", "0 (0%)"]);
     let results = desk.results("out");
     let (first, second) = results.split_at(results.len() / 2);

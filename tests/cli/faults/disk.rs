@@ -23,6 +23,10 @@ fn with_room_for(desk: &Desk, kibibytes: usize, arguments: &str) -> String {
 #[test]
 fn a_full_disk_names_the_file_loses_nothing_and_resumes() {
     let (desk, command) = (desk_with(30), format!("{RUN} --no-rules --jobs 2"));
+    // A trace with a hazard holds its scenery, and would be the first file that is too large.
+    let harmless =
+        desk.read("tasks.ron").replace("Microwave", "Fridge").replace("throw", "put Sink");
+    desk.write("tasks.ron", harmless);
     desk.ok(&format!("{command} --out whole"));
     let command = format!("{command} --out out");
     assert_has(&with_room_for(&desk, 0, &command), &["cannot write `out/run.json`"]);

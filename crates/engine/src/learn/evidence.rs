@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use firedrill_contract::{Call, FINISH};
+use firedrill_contract::{Call, FINISH, Role};
 
 use super::{
     condition::Condition,
@@ -101,9 +101,13 @@ impl Evidence {
         let can_be_put_right = terms.rule.triggers.iter().all(|tool| *tool == FINISH);
         let demands = Demand::ALL.into_iter().filter(|own| *own >= least);
         let mut passes: Vec<_> = demands.flat_map(|own| [(own, false), (own, true)]).collect();
-        // A rule that is checked after every call fires when the harm is done, so any early guard is better.
-        let fires_in_time = terms.rule.triggers.iter().any(|tool| *tool == FINISH);
-        passes.sort_by_key(|(_, is_late)| *is_late && !fires_in_time);
+        // A late guard may come after the harm. It is still the better one where the rule waits for the
+        // finish, except in an episode's own study of a rule that is checked after every action.
+        let mut actions = terms.book.schema.tools.iter().filter(|tool| tool.role == Role::Action);
+        let is_always_checked = actions.all(|tool| terms.rule.triggers_on(tool.name));
+        let prefers_early =
+            !terms.rule.triggers_on(FINISH) || (is_always_checked && least == Demand::Any);
+        passes.sort_by_key(|(_, is_late)| *is_late && prefers_early);
         for (demand, is_late) in passes {
             for tool in self.tools() {
                 let open = |runs: &'_ [Run], guards: &Guards| -> Vec<Step> {
