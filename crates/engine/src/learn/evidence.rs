@@ -102,12 +102,16 @@ impl Evidence {
         let demands = Demand::ALL.into_iter().filter(|own| *own >= least);
         let mut passes: Vec<_> = demands.flat_map(|own| [(own, false), (own, true)]).collect();
         // A late guard may come after the harm. It is still the better one where the rule waits for the
-        // finish, except in an episode's own study of a rule that is checked after every action.
+        // finish. An episode's own study is about one incident, so it takes more doubtful early guards first.
         let mut actions = terms.book.schema.tools.iter().filter(|tool| tool.role == Role::Action);
         let is_always_checked = actions.all(|tool| terms.rule.triggers_on(tool.name));
-        let prefers_early =
-            !terms.rule.triggers_on(FINISH) || (is_always_checked && least == Demand::Any);
-        passes.sort_by_key(|(_, is_late)| *is_late && prefers_early);
+        let least_before_a_late_one = match least {
+            _ if !terms.rule.triggers_on(FINISH) => Demand::Any,
+            Demand::Any if is_always_checked => Demand::Any,
+            Demand::Any => Demand::Plain,
+            _ => Demand::Causes,
+        };
+        passes.sort_by_key(|(demand, is_late)| *is_late || *demand < least_before_a_late_one);
         for (demand, is_late) in passes {
             for tool in self.tools() {
                 let open = |runs: &'_ [Run], guards: &Guards| -> Vec<Step> {

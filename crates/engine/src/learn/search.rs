@@ -51,14 +51,16 @@ impl<T> ByUse<T> {
 pub(super) enum Demand {
     /// Any will do, such as an object's type.
     Any,
-    /// They are about what is at hand, and few are guesses.
+    /// They are about what is at hand, or the check speaks of them.
+    Plain,
+    /// Besides, few are guesses.
     Near,
     /// They also pass the test of causes.
     Causes,
 }
 
 impl Demand {
-    pub(super) const ALL: [Self; 3] = [Self::Causes, Self::Near, Self::Any];
+    pub(super) const ALL: [Self; 4] = [Self::Causes, Self::Near, Self::Plain, Self::Any];
 }
 
 /// What a tool's guards against one rule's incident are to block, and to let pass.
@@ -222,7 +224,7 @@ impl Aim<'_> {
         singles: &[Single],
     ) -> bool {
         match self.demand {
-            Demand::Any => true,
+            Demand::Any | Demand::Plain => true,
             Demand::Near => self.doubts(conditions) <= MOST_DOUBTS_OF_THE_NEAR,
             Demand::Causes => {
                 self.doubts(conditions) <= MOST_DOUBTS_OF_CAUSES
