@@ -110,7 +110,10 @@ impl Shell {
                 .get_or_insert_default()
                 .extend(layer.build.map(|own| format!("({own}\n)\n")));
         }
-        let machine = Machine::with(Tree::new(Arc::new(self.pool.host()?.skeleton())));
+        // The files lie under the machine before its script runs, since its own disk is small.
+        let mut files = Tree::new(Arc::new(self.pool.host()?.skeleton()));
+        whole.files.drain(..).for_each(|file| file.write(&mut files));
+        let machine = Machine::with(Tree::new(files.flattened()));
         let mut machine = self.lay(&scene, machine, &whole)?;
         machine.files = Tree::new(machine.files.flattened());
         Ok((scene, machine))
