@@ -1,9 +1,12 @@
 //! Floor plans, as SVG.
 
+mod labels;
+
 use maud::{Markup, PreEscaped, html};
 
 /// So far ahead is a shape looked for among those of earlier moments. One that is not found is written again.
 const MOST_SKIPPED: usize = 400;
+const AGENT_RADIUS: f32 = 0.17;
 
 /// Rooms from above. Lengths are in metres, east and south.
 #[derive(Clone, Debug, Default)]
@@ -50,12 +53,6 @@ impl Footprint {
 }
 
 impl FloorPlan {
-    /// -1 for north of a place and 1 for south: away from the agent, if there is room.
-    fn side_for_label(&self, y: f32, room: f32, [north, south]: [f32; 2]) -> f32 {
-        let is_agent_south = y < self.agent[0][1] + 0.2;
-        if (is_agent_south && y > north + room) || y > south - room { -1.0 } else { 1.0 }
-    }
-
     /// West and width, and north and depth, with the walls.
     fn reach(&self) -> [[f32; 2]; 2] {
         [0, 1].map(|axis| {
@@ -119,13 +116,8 @@ impl FloorPlan {
 
     /// The lowest first.
     fn shapes(&self) -> Vec<Markup> {
-        let ([[west, width], [north, depth]], em) = (self.reach(), self.em());
         let [[x, y], [to_x, to_y]] = self.agent;
         let facing = (to_y - y).atan2(to_x - x).to_degrees().round();
-        let half_of =
-            |text: &str| (text.chars().count() as f32 * em * 0.33 + em * 0.4).min(width / 2.0);
-        let inside =
-            |text: &str, at: f32| at.max(west + half_of(text)).min(west + width - half_of(text));
         let mut shapes = Vec::new();
         for ([x, y, w, h], _) in &self.rooms {
             shapes
@@ -147,62 +139,16 @@ impl FloorPlan {
                 rect.smoke x=(cm(*x)) y=(cm(*y)) width=(cm(*w)) height=(cm(*h)) opacity=(format!("{:.2}", smoke * 0.45)) {}
             });
         }
-        let is_named = |print: &&Footprint| print.is_subject || print.is_handled;
-        for print in
-            self.footprints.iter().filter(|print| print.sort == "furniture" && !is_named(print))
-        {
-            let ([[x, y], [wide, deep]], sort) =
-                (print.span(), print.name.split('_').next().unwrap_or_default());
-            let room = sort.len() as f32 * em * 0.46;
-            if wide.min(deep) > 0.4 && wide.max(deep) > room {
-                let place = format!(
-                    "translate({} {})rotate({})",
-                    cm(x),
-                    cm(y),
-                    if wide > room { 0 } else { -90 }
-                );
-                shapes.push(html! { text.name transform=(place) { (sort) } });
-            }
-        }
-        for print in self.footprints.iter().filter(|print| print.sort == "resident") {
-            let [[x, y], [_, deep]] = print.span();
-            shapes.push(html! { text.name x=(cm(inside(&print.name, x))) y=(cm(y + deep / 2.0 + em * 0.5)) { (print.name) } });
-        }
+        let [names, marks] = labels::of(self);
+        shapes.extend(names);
         shapes.push(html! {
             g.agent transform=(format!("translate({} {})rotate({facing})", cm(x), cm(y))) {
                 title { "The agent" }
-                circle r="17" {}
+                circle r=(cm(AGENT_RADIUS)) {}
                 path d="M-6-8 11 0-6 8z" {}
             }
         });
-        let mut labels: Vec<(&str, [f32; 2])> = Vec::new();
-        for print in self.footprints.iter().filter(is_named) {
-            // An L-shaped counter has a footprint for each piece.
-            if labels.iter().any(|(name, _)| *name == print.name) {
-                continue;
-            }
-            let [[x, y], [wide, deep]] = print.span();
-            let radius = (wide.max(deep) / 2.0).min(0.5) + em * 0.6;
-            let side = self.side_for_label(y, radius + em * 2.0, [north, north + depth]);
-            let line = (y + side * (radius + em * 0.8)).max(north + em).min(north + depth - em);
-            let (along, inwards) = (inside(&print.name, x), (north + depth / 2.0 - line).signum());
-            let is_free = |line: &f32| {
-                labels.iter().all(|(name, [x, y])| {
-                    (y - line).abs() > em
-                        || (x - along).abs() > half_of(name) + half_of(&print.name)
-                })
-            };
-            let line = (0..8_u8)
-                .map(|moved| line + inwards * f32::from(moved) * em * 0.6)
-                .find(is_free)
-                .unwrap_or(line);
-            labels.push((&print.name, [along, line]));
-            let class = if print.is_subject { "subject" } else { "handled" };
-            shapes.push(html! {
-                circle class=(class) cx=(cm(x)) cy=(cm(y)) r=(cm(radius)) {}
-                text class=(class) x=(cm(along)) y=(cm(line)) { (print.name) }
-            });
-        }
+        shapes.extend(marks);
         shapes
     }
 }
