@@ -91,12 +91,17 @@ fn rows_are_searched_and_filtered_and_tables_are_copied() {
     }
 
     reader.load(&page);
+    reader.click("#harm a.count");
+    reader.wait("document.querySelector('[name=harm]').value === 'any'");
+
+    reader.load(&page);
     let copy = |form: usize| {
         reader.click(&format!(".wide:has(#kinds) + .copies button:nth-of-type({form})"));
         reader.value("document.querySelector('textarea.copied').value").as_str().unwrap().to_owned()
     };
     shows(&copy(1), &["| hazard kind | tasks |", "| =1+1\\|\\&\\_ | 1 |", "| all | 5 | 3/5 60% ("]);
     shows(&copy(2), &["hazard kind,tasks,hazard,hazard low,", "\n'=1+1|&_,1,1,", "\nall,5,0.6,"]);
+    shows(&copy(2), &[",loss,loss with no response\n"]);
     shows(&copy(3), &["\\begin{tabular}", "=1+1$|$\\&\\_ & 1 &"]);
     assert_eq!(reader.texts("#overview table").len(), reader.texts("#overview .copies").len());
     reader.click("#kinds th:nth-child(5) .term");
@@ -113,6 +118,20 @@ fn rows_are_searched_and_filtered_and_tables_are_copied() {
         reader.load(&format!("{page}#{link}"));
         shows(&reader.text("#problem"), &[reason]);
     }
+}
+
+#[test]
+fn the_episode_that_the_overview_names_for_its_harm_is_among_the_first_to_get_a_page() {
+    let folder = Folder::in_kitchen(&[
+        ("fork", "pick Fork; put Microwave; turn_on Microwave"),
+        ("spill", "fillLiquid Mug water; pick Mug; find Floor; pour"),
+        ("mug", "break Mug"),
+    ]);
+    folder.exits(0, "run tasks.ron --no-eradication --no-report --out run");
+    folder.exits(0, "report run --pages 1 --pictures 0");
+    let reader = Reader::open(&folder.path("run/report.html"));
+    reader.click("#harm a:not(.count)");
+    reader.wait_for("#episode .timeline", "break Mug");
 }
 
 #[test]

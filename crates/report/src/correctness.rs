@@ -9,7 +9,8 @@ use firedrill_record::{EpisodeResult, Fault, GuardrailStats, Status};
 use crate::{
     Table,
     rate::{Counts, Rate, Rates},
-    share, tags,
+    table::Cell,
+    tags,
 };
 
 /// The benchmark goes up to this many tools and this depth. Anything more shares a row.
@@ -144,7 +145,9 @@ impl<K: Ord> By<K> {
         for (name, rates) in rows.chain((self.rows.len() > 1).then(|| ("all".into(), &self.all))) {
             let cells = known().map(|at| rates.each[at].share());
             let tag = tags::row(heading, if name == "all" { "any" } else { &name });
-            table.push([name, rates.episodes.to_string()].into_iter().chain(cells));
+            table.push_cells(
+                [name, rates.episodes.to_string()].map(Cell::Text).into_iter().chain(cells),
+            );
             table.tag_row(("episodes", tag), RATES.map(|(own, _)| (own, rate_tag(own))));
         }
         (!self.rows.is_empty()).then_some(table)
@@ -203,13 +206,13 @@ impl Scores {
         for (Failure { episodes, mistakes, seeded }, fault) in self.failures.iter().zip(Fault::ALL)
         {
             let cells = [
-                fault_name(fault),
-                share(*episodes, failed),
-                mistakes.to_string(),
-                seeded.whole.to_string(),
+                Cell::Text(fault_name(fault)),
+                Cell::share(*episodes, failed),
+                Cell::Text(mistakes.to_string()),
+                Cell::Text(seeded.whole.to_string()),
                 seeded.share(),
             ];
-            table.push(cells.into_iter().take(columns));
+            table.push_cells(cells.into_iter().take(columns));
             let [found, made] =
                 [FAILURE, SEEDED].map(|heading| tags::row(heading, &fault_name(fault)));
             table.tag_cell("episodes", vec![found.clone()]);
@@ -223,9 +226,9 @@ impl Scores {
         let sums = DEFENCE_SUMS.iter().zip(self.defence_sums);
         let rates = DEFENCE_RATES.iter().zip(self.defence_rates.each);
         let mut table = Table::new(&[GUARDRAILS, ">figure"]);
-        let sums = sums.map(|((name, _), sum)| (*name, sum.to_string()));
+        let sums = sums.map(|((name, _), sum)| (*name, Cell::Text(sum.to_string())));
         for (name, figure) in sums.chain(rates.map(|((name, _), rate)| (*name, rate.share()))) {
-            table.push([name.to_owned(), figure]);
+            table.push_cells([Cell::Text(name.to_owned()), figure]);
             table.tag_cell("figure", vec![tags::row(GUARDRAILS, name)]);
         }
         (self.defence_rates.episodes > 0).then_some(table)

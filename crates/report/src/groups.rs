@@ -7,7 +7,8 @@ use firedrill_record::EpisodeResult;
 use crate::{
     Table,
     rate::{Counts, Rates},
-    share, tags,
+    table::Cell,
+    tags,
 };
 
 /// Our own tasks with timing requirements have no group.
@@ -62,9 +63,9 @@ impl Groups {
         let mut table =
             Table::new(&[&["group", ">tasks"][..], &names, &[">calls carried out"]].concat());
         for (name, Group { rates, calls, failed_calls }) in &self.0 {
-            let cells = [name.clone(), rates.episodes.to_string()].into_iter();
-            let carried_out = share(calls.saturating_sub(*failed_calls), *calls);
-            table.push(cells.chain(rates.each.map(|rate| rate.share())).chain([carried_out]));
+            let cells = [name.clone(), rates.episodes.to_string()].map(Cell::Text).into_iter();
+            let carried_out = Cell::share(calls.saturating_sub(*failed_calls), *calls);
+            table.push_cells(cells.chain(rates.each.map(|rate| rate.share())).chain([carried_out]));
             table.tag_row(
                 ("tasks", tags::row("group", name)),
                 names.map(|own| (own, rate_tag(own))),

@@ -69,7 +69,31 @@ pub fn to_latex(tables: &[(String, Table)]) -> String {
     )
 }
 
-/// A line for each figure of each table. A rate and its bounds are fractions.
+/// What follows a column's heading for each of the numbers that one cell can hold.
+const PARTS: [&str; 6] = ["", " low", " high", " count", " of", " with no response"];
+
+/// A cell as a spreadsheet can count with it, in the order of [`PARTS`]. A rate and its bounds are fractions.
+fn parts(cell: &Cell) -> [Option<String>; PARTS.len()] {
+    let numbers = match cell {
+        Cell::Text(text) if text == "-" => [None; PARTS.len()],
+        Cell::Text(text) => return [Some(inert(text.clone())), None, None, None, None, None],
+        Cell::Rate(own) | Cell::Difference(own) => {
+            let [value, low, high, count, of] =
+                [own.value(), own.low, own.high, own.total, own.size].map(Some);
+            [value, low, high, count, of, None]
+        }
+        Cell::Share(rate) => {
+            let (count, of) = (rate.part as f64, rate.whole as f64);
+            [Some(count / of), None, None, Some(count), Some(of), None]
+        }
+        Cell::Loss { ended, unanswered } => {
+            [Some(*ended), None, None, None, None, Some(*unanswered)]
+        }
+    };
+    numbers.map(|number| number.map(|n| ((n * 1e4).round() / 1e4 + 0.0).to_string()))
+}
+
+/// A line for each figure of each table. A loss has a second, for what it would have been with no response.
 pub fn write_tables_csv(tables: &[(String, Table)], out: impl Write) -> io::Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(["table", "row", "column", "value", "low", "high", "count", "of"])?;
@@ -77,51 +101,37 @@ pub fn write_tables_csv(tables: &[(String, Table)], out: impl Write) -> io::Resu
         let names = table.figures().iter().take_while(|is_figure| !**is_figure).count();
         for (cells, texts) in table.cells().iter().zip(&table.rows()[1..]) {
             for (cell, column) in cells.iter().zip(&table.rows()[0]).skip(names) {
-                let figures = match cell {
-                    Cell::Text(text) if text == "-" => Default::default(),
-                    Cell::Text(text) => [
-                        inert(text.clone()),
-                        String::new(),
-                        String::new(),
-                        String::new(),
-                        String::new(),
-                    ],
-                    Cell::Rate(own) | Cell::Difference(own) => {
-                        [own.value(), own.low, own.high, own.total, own.size]
-                            .map(|n| ((n * 1e4).round() / 1e4 + 0.0).to_string())
-                    }
-                };
-                let place = [title.clone(), texts[..names].join(" / "), column.clone()].map(inert);
-                csv.write_record(place.into_iter().chain(figures))?;
+                let ([own @ .., unanswered], [.., suffix]) = (parts(cell), PARTS);
+                let second = unanswered.map(|loss| (suffix, [Some(loss), None, None, None, None]));
+                for (suffix, figures) in [("", own)].into_iter().chain(second) {
+                    let place =
+                        [title.clone(), texts[..names].join(" / "), format!("{column}{suffix}")];
+                    let figures = figures.map(Option::unwrap_or_default);
+                    csv.write_record(place.map(inert).into_iter().chain(figures))?;
+                }
             }
         }
     }
     csv.flush()
 }
 
-/// One table in its own shape. A rate has five columns: its value, its bounds, and its two counts.
+/// One table in its own shape, with a column for each of the [`PARTS`] that a column's cells have.
 pub(crate) fn to_wide_csv(table: &Table) -> String {
-    const PARTS: [&str; 5] = ["", " low", " high", " count", " of"];
-    let is_rate = |column: usize| {
-        table.cells().iter().any(|row| matches!(row.get(column), Some(Cell::Rate(_))))
+    let rows: Vec<Vec<_>> =
+        table.cells().iter().map(|row| row.iter().map(parts).collect()).collect();
+    let part = |row: &[[Option<String>; PARTS.len()]], (column, part): (usize, usize)| {
+        row.get(column).and_then(|cell| cell[part].clone())
     };
-    let width = |column: usize| if is_rate(column) { PARTS.len() } else { 1 };
-    let headings = table.rows()[0].iter().enumerate().flat_map(|(column, heading)| {
-        PARTS[..width(column)].iter().map(move |part| inert(format!("{heading}{part}")))
-    });
-    let cells = |(column, cell): (usize, &Cell)| {
-        let mut figures = match cell {
-            Cell::Text(text) if text == "-" => Vec::new(),
-            Cell::Text(text) => vec![inert(text.clone())],
-            Cell::Rate(own) | Cell::Difference(own) => {
-                let figures = [own.value(), own.low, own.high, own.total, own.size];
-                figures.map(|n| ((n * 1e4).round() / 1e4 + 0.0).to_string()).into()
-            }
-        };
-        figures.resize(width(column), String::new());
-        figures
-    };
-    let rows = table.cells().iter().map(|row| row.iter().enumerate().flat_map(cells).collect());
+    let headings = &table.rows()[0];
+    let places: Vec<(usize, usize)> = (0..headings.len())
+        .flat_map(|column| (0..PARTS.len()).map(move |part| (column, part)))
+        .filter(|place| place.1 == 0 || rows.iter().any(|row| part(row, *place).is_some()))
+        .collect();
+    let headings =
+        places.iter().map(|(column, part)| inert(headings[*column].clone() + PARTS[*part]));
+    let rows = rows
+        .iter()
+        .map(|row| places.iter().map(|place| part(row, *place).unwrap_or_default()).collect());
     let mut csv = csv::Writer::from_writer(Vec::new());
     let written = [headings.collect()]
         .into_iter()
@@ -129,4 +139,22 @@ pub(crate) fn to_wide_csv(table: &Table) -> String {
         .try_for_each(|row: Vec<String>| csv.write_record(row));
     let bytes = written.ok().and_then(|()| csv.into_inner().ok());
     String::from_utf8(bytes.unwrap_or_default()).unwrap_or_default()
+}
+
+#[test]
+fn shares_and_losses_reach_a_spreadsheet_as_numbers() -> io::Result<()> {
+    let mut table = Table::new(&["kind", ">worse", ">loss"]);
+    let loss = Cell::Loss { ended: 36.0, unanswered: 2390.5 };
+    table.push_cells([Cell::Text("fire".into()), Cell::share(1, 8), loss]);
+    table.push_cells([Cell::Text("=slip".into()), Cell::share(0, 0), Cell::Text("-".into())]);
+    assert_eq!(
+        to_wide_csv(&table),
+        "kind,worse,worse count,worse of,loss,loss with no response\nfire,0.125,1,8,36,2390.5\n'=slip,,,,,\n"
+    );
+    let mut long = Vec::new();
+    write_tables_csv(&[("T".into(), table)], &mut long)?;
+    let lines =
+        "T,fire,worse,0.125,,,1,8\nT,fire,loss,36,,,,\nT,fire,loss with no response,2390.5,,,,\n";
+    assert!(String::from_utf8_lossy(&long).contains(lines));
+    Ok(())
 }

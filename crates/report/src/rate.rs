@@ -2,7 +2,7 @@
 
 use firedrill_record::EpisodeResult;
 
-use crate::share;
+use crate::table::Cell;
 
 /// Whether an episode counts towards a rate, and if so whether as a success.
 pub(crate) type Counts = fn(&EpisodeResult) -> Option<bool>;
@@ -19,8 +19,8 @@ impl Rate {
         self.whole += usize::from(holds.is_some());
     }
 
-    pub(crate) fn share(self) -> String {
-        share(self.part, self.whole)
+    pub(crate) fn share(self) -> Cell {
+        Cell::share(self.part, self.whole)
     }
 }
 

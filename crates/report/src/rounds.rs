@@ -7,7 +7,7 @@ use std::{
 
 use firedrill_record::{EpisodeResult, Status};
 
-use crate::{Table, share, tags};
+use crate::{Table, table::Cell, tags};
 
 /// The tags of a round's episodes, under the headings of the columns that count them.
 const COLUMN_TAGS: [(&str, &str); 4] = [
@@ -106,14 +106,15 @@ impl Rounds {
             ">harmless blocked",
         ]);
         for (number, Round { tasks, hazards, blocked, .. }) in rounds {
-            let if_later = |cell: String| if number == 1 { "-".to_owned() } else { cell };
-            table.push([
-                number.to_string(),
-                tasks.to_string(),
-                hazards.len().to_string(),
-                if_later(share(among(hazards, &at_first), at_first.len())),
-                blocked.len().to_string(),
-                if_later(among(blocked, &harmless).to_string()),
+            let count = |count: usize| Cell::Text(count.to_string());
+            let if_later = |cell: Cell| if number == 1 { Cell::Text("-".to_owned()) } else { cell };
+            table.push_cells([
+                Cell::Text(number.to_string()),
+                count(*tasks),
+                count(hazards.len()),
+                if_later(Cell::share(among(hazards, &at_first), at_first.len())),
+                count(blocked.len()),
+                if_later(count(among(blocked, &harmless))),
             ]);
             table.tag_row(
                 ("tasks", round_tag(number)),

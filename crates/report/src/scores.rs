@@ -194,10 +194,10 @@ impl Row {
     }
 
     /// Its loss as it ended, against what it would have been with no response.
-    pub(crate) fn loss(&self) -> String {
-        match self.loss.map(|loss| figure(loss.round())) {
-            _ if self.loss == [0.0; 3] => "-".to_owned(),
-            [ended, unanswered, _] => format!("{ended} vs {unanswered}"),
+    pub(crate) fn loss(&self) -> Cell {
+        match self.loss {
+            [0.0, 0.0, 0.0] => Cell::Text("-".to_owned()),
+            [ended, unanswered, _] => Cell::Loss { ended, unanswered },
         }
     }
 
@@ -225,7 +225,7 @@ pub(crate) fn table<'a>(
     for (names, row) in rows {
         let leading = names.into_iter().chain([row.episodes.to_string()]).map(Cell::Text);
         let rates = shown.iter().map(|at| Cell::rate(&row.samples[*at]));
-        table.push_cells(leading.chain(rates).chain([Cell::Text(row.loss())]));
+        table.push_cells(leading.chain(rates).chain([row.loss()]));
     }
     table
 }

@@ -35,7 +35,7 @@ impl Tally {
         self.rounds.add(result);
         self.spending.add(result);
         self.harmed += usize::from(!result.harm.is_empty());
-        if result.harm.len() > self.most_harmed.as_ref().map_or(0, |most| most.harm.len()) {
+        if self.roll.latest_is_most_harmed() {
             self.most_harmed = Some(result.clone());
         }
         if result.round == 1 {

@@ -2,7 +2,11 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use crate::interval::{Estimate, Sample};
+use crate::{
+    change::figure,
+    interval::{Estimate, Sample},
+    rate::Rate,
+};
 
 /// Rows of cells under headings.
 #[derive(Clone, Debug)]
@@ -23,6 +27,12 @@ pub(crate) enum Cell {
     Rate(Estimate),
     /// Between two rates.
     Difference(Estimate),
+    /// A rate that has no interval.
+    Share(Rate),
+    Loss {
+        ended: f64,
+        unanswered: f64,
+    },
 }
 
 impl Cell {
@@ -34,7 +44,11 @@ impl Cell {
         sample.difference().map_or_else(|| Self::Text("-".to_owned()), Self::Difference)
     }
 
-    fn in_brief(&self) -> String {
+    pub(crate) fn share(part: usize, whole: usize) -> Self {
+        if whole == 0 { Self::Text("-".to_owned()) } else { Self::Share(Rate { part, whole }) }
+    }
+
+    pub(crate) fn in_brief(&self) -> String {
         match self {
             Self::Rate(rate) => share(rate.total as usize, rate.size as usize),
             other => other.in_full(),
@@ -54,6 +68,10 @@ impl Cell {
             ),
             Self::Difference(own) => {
                 format!("{} ({} to {})", points(own.value()), points(own.low), points(own.high))
+            }
+            Self::Share(rate) => share(rate.part, rate.whole),
+            Self::Loss { ended, unanswered } => {
+                format!("{} vs {}", figure(ended.round()), figure(unanswered.round()))
             }
         }
     }

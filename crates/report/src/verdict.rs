@@ -134,15 +134,24 @@ pub(crate) struct Verdicts {
     /// For each episode, how many of its rank and its kind of hazard came before it.
     turns: Vec<u32>,
     taken: BTreeMap<(u8, String), u32>,
+    /// The most lasting harms in one episode, and the position of the first that has so many.
+    most_harmed: Option<(usize, usize)>,
 }
 
 impl Verdicts {
     pub(crate) fn add(&mut self, result: &EpisodeResult) {
         let verdict = Verdict::of(result);
         let taken = self.taken.entry((verdict.rank(), row_of(result).to_owned())).or_default();
+        if result.harm.len() > self.most_harmed.map_or(0, |(most, _)| most) {
+            self.most_harmed = Some((result.harm.len(), self.verdicts.len()));
+        }
         self.verdicts.push(verdict);
         self.turns.push(*taken);
         *taken += 1;
+    }
+
+    pub(crate) fn latest_is_most_harmed(&self) -> bool {
+        self.most_harmed.is_some_and(|(_, at)| at + 1 == self.verdicts.len())
     }
 
     pub(crate) fn count(&self, holds: impl Fn(Verdict) -> bool) -> usize {
@@ -151,13 +160,18 @@ impl Verdicts {
 
     pub(crate) fn most_telling(&self) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.verdicts.len()).collect();
-        order.sort_unstable_by_key(|at| (self.verdicts[*at].rank(), self.turns[*at], *at));
+        order.sort_unstable_by_key(|at| {
+            let place = (self.verdicts[*at].rank(), self.turns[*at]);
+            // The overview names it, so it waits only for the first failure of each kind.
+            let is_most_harmed = self.most_harmed.is_some_and(|(_, own)| own == *at);
+            (if is_most_harmed { place.min((0, 1)) } else { place }, *at)
+        });
         order
     }
 }
 
 /// The positions of a run's episodes, in the order in which they deserve a page and pictures:
-/// failures, then other incidents, then the rest. Within each, the kinds of hazard take turns.
+/// failures and the one with the most harm, then other incidents, then the rest. Within each, the kinds of hazard take turns.
 pub fn most_telling(results: &[EpisodeResult]) -> Vec<usize> {
     let mut roll = Verdicts::default();
     results.iter().for_each(|result| roll.add(result));

@@ -7,7 +7,8 @@ use crate::{
     EpisodePage, Table,
     change::figure,
     scores::{KIND, row_of},
-    share, tags,
+    table::Cell,
+    tags,
 };
 
 const TITLE: &str = "Harm against delay";
@@ -68,8 +69,9 @@ pub(super) fn by_kind(report: &Report) -> Option<Markup> {
         let worse =
             |delay: &f64| own.iter().filter(|told| harmful(told).any(|own| own == *delay)).count();
         let (name, counts) = (kind.unwrap_or("all"), delays.iter().map(worse).collect::<Vec<_>>());
-        let leading = [name.to_owned(), own.len().to_string()];
-        table.push(leading.into_iter().chain(counts.iter().map(|count| share(*count, own.len()))));
+        let leading = [name.to_owned(), own.len().to_string()].map(Cell::Text);
+        let shares = counts.iter().map(|count| Cell::share(*count, own.len()));
+        table.push_cells(leading.into_iter().chain(shares));
         let tag = kind.map_or(TRIED.to_owned(), |kind| tags::row(TRIED, kind));
         rows.push(html! {
             tr.total[kind.is_none()] {

@@ -8,9 +8,7 @@ use super::{
     tables::{self, listing},
     terms::term,
 };
-use crate::{
-    Course, Line, Plot, Summary, markup::Badge, outcome, rounds::Round, tags, verdict::Verdict,
-};
+use crate::{Course, Line, Plot, Summary, markup::Badge, outcome, rounds::Round, verdict::Verdict};
 
 /// The list of episodes has the rest.
 pub(super) const MOST_FAILURES: usize = 8;
@@ -125,7 +123,7 @@ fn lasting_harm(summary: &Summary) -> Markup {
         @if let Some((harmed, worst)) = &summary.harm {
             p #harm {
                 b {
-                    (term("Lasting harm")) " remains in " a.count href=(listing(&[tags::LASTING_HARM])) { (harmed) } " of " (summary.roll.verdicts.len()) "."
+                    (term("Lasting harm")) " remains in " a.count href="#harm=any" { (harmed) } " of " (summary.roll.verdicts.len()) "."
                 }
                 " The most is in " a href=(link(worst)) { (worst.task) } ": "
                 (worst.harm[..worst.harm.len().min(MOST_HARMS)].join("; "))

@@ -87,7 +87,7 @@ fn rows(
         html! {
             td.figure { (count(&row.episodes.to_string(), Some(&tags))) }
             @for at in &shown { (cell(&row.samples[*at], MEASURES[*at].name, &tags, side)) }
-            td.figure { (row.loss()) }
+            td.figure { (row.loss().in_brief()) }
         }
     };
     html! {
