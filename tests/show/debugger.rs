@@ -68,16 +68,21 @@ impl Reader {
         self.text(BRANCH)
     }
 
-    /// Fetches what the link in the dialog would download, into a file of that name.
+    /// Fetches what each link in the dialog would download, into a file of that name. Gives the first name.
     fn save(&self, kind: &str, folder: &Folder) -> String {
-        self.value("(URL.createObjectURL = (blob) => ((window.saved = blob), '#'), 0)");
+        self.value(
+            "(window.saved = [], URL.createObjectURL = (blob) => `#${saved.push(blob) - 1}`, 0)",
+        );
         self.click(&format!("[data-save={kind}]"));
         self.wait_for("#saved", "Download");
-        let name =
-            self.value("document.querySelector('#saved a').download").as_str().unwrap().to_owned();
-        folder.write(&name, self.value("window.saved.text()").as_str().unwrap());
-        self.click("#saved button");
-        name
+        let files = self.value(
+            "Promise.all([...document.querySelectorAll('#saved a:not([hidden])')]
+                .map(async (link) => [link.download, await saved[link.hash.slice(1)].text()]))",
+        );
+        let files: Vec<(String, String)> = serde_json::from_value(files).unwrap();
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        self.click("#saved .close");
+        files[0].0.clone()
     }
 }
 
@@ -181,11 +186,15 @@ fn a_household_episode_is_forked_and_its_branches_are_saved() {
     shows(&reader.field("rules"), &["item.flammable"]);
     reader.set("[name=delay]", "40");
     shows(&reader.run_branch(3), &["40 s delay", "is burnt"]);
-    let [trace, ..] = ["trace", "task", "rules"].map(|kind| reader.save(kind, &folder));
+    let [trace, _] = ["trace", "task"].map(|kind| reader.save(kind, &folder));
     let command = reader.value("document.querySelector('#saved code').textContent");
     let arguments = command.as_str().unwrap().strip_prefix("firedrill ").unwrap();
     folder.exits(0, &format!("{arguments} --no-eradication --no-report --out late"));
     assert_eq!(hash("late/results.jsonl"), hash(&trace));
+    reader.value("(navigator.clipboard.writeText = async (text) => (window.copied = text), 0)");
+    let rules = reader.save("rules", &folder);
+    reader.value("document.querySelector('#saved .copy').click()");
+    assert_eq!(reader.value("window.copied"), folder.read(&rules));
 
     // With no rule the fire is missed, and the search answers it when the agent is done.
     reader.open_form(".pane:first-child .fork");

@@ -6,8 +6,6 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use firedrill_drill::Settings;
-use firedrill_engine::{Latency, Rulebook};
 use firedrill_input::Diagnostic;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,9 +16,9 @@ use crate::{
     inspector::{Inspector, setup_of},
     library::{Branch, Episode, Key, Library},
     pictures::Pictures,
-    rule_draft, saved_task,
+    saving::{FileKind, save},
     view::{comparison, form, list, timeline},
-    what_if::{Form, Responder},
+    what_if::Form,
     worker::Worker,
 };
 
@@ -65,17 +63,6 @@ pub(crate) enum Question {
         key: Key,
         kind: FileKind,
     },
-}
-
-#[derive(Clone, Copy, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum FileKind {
-    Trace,
-    Task,
-    /// The rules that were edited.
-    Rule,
-    /// All that the branch was played under.
-    Rules,
 }
 
 pub(crate) struct Api {
@@ -201,60 +188,4 @@ impl Api {
             }
         }
     }
-}
-
-/// What plays a branch again from its saved task and rules. A task's file holds no settings.
-fn rerun_command(stem: &str, settings: &Settings, form: &Form, in_force: &Rulebook) -> String {
-    let (seed, Latency { check, response, .. }) = (settings.seed, settings.policy.latency);
-    let rules = match in_force.iter().next().is_none() && form.responder == Responder::Rules {
-        true => "--no-rules".to_owned(),
-        false => format!("--rules {stem}-all.air"),
-    };
-    format!(
-        "firedrill run {stem}.json {rules} --agent script:stepwise --seed {seed} --latency {check},{response}"
-    )
-}
-
-/// A file's name and text for the browser to download, and a command that uses it.
-fn save(
-    episode: &Episode,
-    (number, kind): (Option<usize>, FileKind),
-    environments: &dyn Environments,
-) -> Result<Value, String> {
-    let form = &episode.branch.as_ref().ok_or("Only a branch can be saved.")?.form;
-    let (trace, (setup, _)) = (&episode.trace, setup_of(episode, environments)?);
-    let plain = |c: char| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' };
-    let slug: String = trace.task.id.chars().take(60).map(plain).collect();
-    let stem = format!("what-if-{slug}-{}", number.unwrap_or_default());
-    let rerun = rerun_command(&stem, &trace.settings, form, setup.rules());
-    let (name, text, command) = match kind {
-        FileKind::Trace => {
-            let text = trace.to_jsonl().map_err(|why| why.to_string())?;
-            (format!("{stem}.jsonl"), text, format!("firedrill serve {stem}.jsonl"))
-        }
-        FileKind::Task => {
-            let text = saved_task::write(&trace.task, setup.rules().schema())
-                .map_err(|why| why.to_string())?;
-            (format!("{stem}.json"), text, rerun)
-        }
-        FileKind::Rule => {
-            let text = rule_draft::write(trace, &form.edited(&setup)?, setup.rules())?;
-            (format!("{stem}.air"), text, format!("firedrill rules test --rules {stem}.air"))
-        }
-        FileKind::Rules => {
-            let text = rule_draft::write(trace, setup.rules(), setup.rules())?;
-            (format!("{stem}-all.air"), text, rerun)
-        }
-    };
-    let is_rerun = matches!(kind, FileKind::Task | FileKind::Rules);
-    let notes = [
-        (is_rerun, "The buttons “a task” and “all its rules” give the files of this command."),
-        (
-            is_rerun && form.responder != Responder::Rules,
-            "In a run, the rules go on to answer whatever the saved response leaves open, so it may end better than the branch did.",
-        ),
-    ];
-    let notes: Vec<&str> =
-        notes.into_iter().filter_map(|(holds, note)| holds.then_some(note)).collect();
-    Ok(json!({"name": name, "text": text, "command": command, "note": notes.join(" ")}))
 }

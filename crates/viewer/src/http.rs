@@ -28,10 +28,11 @@ use crate::{Environments, api::Api, view::page};
 const HOSTS: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 const MOST_BODY_BYTES: usize = 2 << 20;
 const JSON: &str = "application/json";
-const SCRIPTS: [(&str, &str); 5] = [
+const SCRIPTS: [(&str, &str); 6] = [
     ("main.js", include_str!("page/main.js")),
     ("list.js", include_str!("page/list.js")),
     ("pane.js", include_str!("page/pane.js")),
+    ("saving.js", include_str!("page/saving.js")),
     ("server.js", include_str!("page/server.js")),
     ("what_if.js", include_str!("page/what_if.js")),
 ];

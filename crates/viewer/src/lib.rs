@@ -13,6 +13,7 @@ mod library;
 mod pictures;
 mod rule_draft;
 pub mod saved_task;
+mod saving;
 mod step_text;
 mod view;
 mod what_if;

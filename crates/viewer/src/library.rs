@@ -23,7 +23,7 @@ pub(crate) struct Key {
     pub run: String,
     pub episode: String,
     pub round: u32,
-    /// From 1.
+    /// From 1 in each episode.
     pub branch: Option<usize>,
 }
 
@@ -52,13 +52,13 @@ pub(crate) struct Branch {
 pub(crate) struct Library {
     pub catalogue: Catalogue,
     read: BTreeMap<Key, (Stamp, Arc<Episode>)>,
-    branches: Vec<(Key, Arc<Episode>)>,
+    branches: BTreeMap<Key, Vec<Arc<Episode>>>,
     numbered: u64,
 }
 
 impl Library {
     pub(crate) fn new(catalogue: Catalogue) -> Self {
-        Self { catalogue, read: BTreeMap::new(), branches: Vec::new(), numbered: 0 }
+        Self { catalogue, read: BTreeMap::new(), branches: BTreeMap::new(), numbered: 0 }
     }
 
     /// An episode as it was last read.
@@ -69,9 +69,8 @@ impl Library {
                 None => self.read_again(key),
             };
         };
-        let branch =
-            self.branches.get(number.wrapping_sub(1)).filter(|(of, _)| *of == key.recorded());
-        branch.map(|(_, episode)| episode.clone()).ok_or_else(|| {
+        let all = self.branches.get(&key.recorded());
+        all.and_then(|all| all.get(number.wrapping_sub(1))).cloned().ok_or_else(|| {
             format!("This episode has no branch {number}. A branch lasts only as long as the `serve` that made it.")
         })
     }
@@ -152,20 +151,20 @@ impl Library {
         trace: Trace,
         branch: Branch,
     ) -> Result<usize, String> {
-        if self.branches.len() >= MOST_BRANCHES {
+        if self.branches.values().map(Vec::len).sum::<usize>() >= MOST_BRANCHES {
             return Err(format!(
                 "There are {MOST_BRANCHES} branches already. Save those that you need, and start `serve` again."
             ));
         }
         let (number, folder) = (self.next_number(), branch.of.folder.clone());
         let episode = Episode { number, trace, folder, is_live: false, branch: Some(branch) };
-        self.branches.push((key.recorded(), Arc::new(episode)));
-        Ok(self.branches.len())
+        let all = self.branches.entry(key.recorded()).or_default();
+        all.push(Arc::new(episode));
+        Ok(all.len())
     }
 
     /// An episode's branches, each with its number.
     pub(crate) fn branches_of(&self, key: &Key) -> Vec<(usize, Arc<Episode>)> {
-        let own = (1..).zip(&self.branches).filter(|(_, (of, _))| *of == key.recorded());
-        own.map(|(number, (_, episode))| (number, episode.clone())).collect()
+        (1..).zip(self.branches.get(&key.recorded()).into_iter().flatten().cloned()).collect()
     }
 }

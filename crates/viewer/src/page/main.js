@@ -1,8 +1,9 @@
 // Shows what the address names, keeps the address at the moment that is shown, and follows the run.
 import { refreshList, showList } from "./list.js";
 import { Pane } from "./pane.js";
+import { save } from "./saving.js";
 import { address, ask, byId, fill, latestOnly, tell, Unreachable } from "./server.js";
-import { closeForm, onBranch, openForm, save } from "./what_if.js";
+import { closeForm, onBranch, openForm } from "./what_if.js";
 
 const POLL_MILLISECONDS = 700;
 // Browsers refuse to have the address replaced very often.

@@ -1,4 +1,4 @@
-// The form that makes a branch, and the dialog that saves one.
+// The form that makes a branch.
 import { ask, byId, fill, tell } from "./server.js";
 
 const form = byId("what-if");
@@ -58,26 +58,8 @@ export function onBranch(show) {
   });
 }
 
-export async function save(key, kind) {
-  const dialog = byId("saved");
-  const link = dialog.querySelector("a");
-  const file = await ask("save", { key, kind }).catch((error) => ({ error: error.message }));
-  dialog.querySelector("h2").textContent = file.name ?? "This branch cannot be saved in this form";
-  tell(dialog.querySelector(".problem"), file.error);
-  for (const part of dialog.querySelectorAll(".file")) part.hidden = Boolean(file.error);
-  if (!file.error) {
-    dialog.querySelector("pre").textContent = file.text.slice(0, 20000);
-    dialog.querySelector("code").textContent = file.command;
-    dialog.querySelector(".remark").textContent = file.note;
-    URL.revokeObjectURL(link.href);
-    Object.assign(link, { download: file.name, href: URL.createObjectURL(new Blob([file.text], { type: "application/octet-stream" })) });
-  }
-  dialog.showModal();
-}
-
 fields.response.addEventListener("input", () => {
   fields.responder.value = "calls";
 });
 byId("cancel").addEventListener("click", closeForm);
 byId("restart").addEventListener("click", () => forkAt(fork.key, FIRST_CALL).catch((error) => tell(problem, error.message)));
-byId("saved").querySelector("button").addEventListener("click", () => byId("saved").close());

@@ -54,7 +54,9 @@ pub(crate) fn document() -> String {
                     }
                     div.buttons {
                         a.button.primary.file { "Download" }
-                        button type="button" { "Close" }
+                        a.button.other {}
+                        button.copy.file type="button" {}
+                        button.close type="button" { "Close" }
                     }
                 }
                 template #pane { (pane()) }
