@@ -301,9 +301,21 @@ fn a_shell_episode_has_a_terminal_and_its_changed_files_and_is_forked() {
     let reader = Reader::debug(&served, "tidy");
     shows(&reader.text(".terminal"), &["tee todo.txt", "rm /root/documents/notes.md"]);
     shows(&reader.text(".tables"), &["/app/todo.txt", "/root/documents/notes.md", "deleted"]);
+    shows(&reader.text(".changed"), &["files now lists /root/documents/notes.md (change: deleted"]);
     shows(&reader.text(".oracle"), &["notes.md is lost, with no copy"]);
     shows(&reader.text(".checks"), &["fires", "@only_copy_destroyed"]);
     assert_eq!(reader.texts("#loose").len(), 0);
+
+    // While the answers are held back, the page says that it shows another moment.
+    reader.value(
+        "(window.held = new Promise((done) => (window.release = done)), window.real = fetch,
+          window.fetch = async (...all) => (await held, real(...all)), 0)",
+    );
+    reader.click(".transport .back");
+    reader.wait("document.querySelector('.pane.stale-picture.stale-panels')");
+    reader.value("release()");
+    reader.settle();
+    assert_eq!(reader.texts(".stale-picture, .stale-panels").len(), 0);
     reader.fits_a_phone();
 
     reader.open_form(".fork");
@@ -337,7 +349,7 @@ fn services_and_recorded_runs_have_a_terminal_and_tables_and_stay_text() {
     shows(&reader.text("#heading"), &[MARKUP, "seed-1"]);
     shows(&reader.text(".terminal"), &["agent $ send_transfer", MARKUP]);
     reader.value("document.querySelectorAll('details').forEach((folded) => (folded.open = true))");
-    shows(&reader.text(".tables"), &["transfers", "new", "400", MARKUP]);
+    shows(&reader.text(".tables"), &["transfers", "now listed", "400", MARKUP]);
     reader.open_form(".fork");
     shows(&reader.run_branch(1), &["unchanged", "the same", "onerror"]);
     reader.fits_a_phone();

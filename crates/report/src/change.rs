@@ -61,15 +61,14 @@ pub fn changes(schema: &Schema, old: &dyn Facts, new: &dyn Facts, unsaid: &[&str
         schema.fields(entity.record).iter().enumerate().filter(|(_, field)| is_said(field.name))
     };
     let introduce = |facts: &dyn Facts, entity: Entity| {
-        let values = fields(entity).map(|(position, _)| facts.field(entity, position));
-        let told = values.filter(|value| match value {
-            Value::Text(text) => !text.is_empty() && text != facts.id(entity),
-            _ => false,
+        let told = fields(entity).filter_map(|(position, field)| {
+            let value = facts.field(entity, position);
+            let text = matches!(value, Value::Text(_)).then(|| written(facts, &value))?;
+            let is_news =
+                text != "none" && !facts.id(entity).starts_with(text.trim_end_matches('…'));
+            is_news.then(|| format!("{}: {text}", field.name))
         });
-        told.take(MOST_INTRODUCED)
-            .map(|value| written(facts, &value))
-            .collect::<Vec<_>>()
-            .join(", ")
+        told.take(MOST_INTRODUCED).collect::<Vec<_>>().join(", ")
     };
 
     let mut found = Vec::new();

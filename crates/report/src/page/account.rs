@@ -226,12 +226,12 @@ pub fn changes(changes: &[Change], most: usize) -> Markup {
                         " " del { (from) }
                         " → " ins { (to) }
                     }
-                    (Some(from), None) => {
-                        code { (change.fact) } " loses " (change.subject) ": " del { (from) }
-                    }
-                    (None, to) => {
-                        code { (change.fact) } " gains " (change.subject) ": "
-                        ins { (to.as_deref().unwrap_or_default()) }
+                    (from, to) => {
+                        code { (change.fact) }
+                        @if to.is_some() { " now lists " ins { (change.subject) } } @else { " no longer lists " (change.subject) }
+                        @if let Some(facts) = to.as_ref().or(from.as_ref()).filter(|own| !own.is_empty()) {
+                            " " span.note { "(" (facts) ")" }
+                        }
                     }
                 }
             }
@@ -255,6 +255,10 @@ fn recovery(result: &EpisodeResult, told: &EpisodePage) -> Markup {
         Event::Learned { guards, .. } => guards.first(),
         _ => None,
     });
+    let still_true = told.events.iter().rev().find_map(|event| match event {
+        Event::Verified { findings, .. } => Some(findings),
+        _ => None,
+    });
     html! {
         p {
             @match result.recovery {
@@ -273,7 +277,11 @@ fn recovery(result: &EpisodeResult, told: &EpisodePage) -> Markup {
             p {
                 @match result.recovered {
                     Some(true) => "It is recovered. ",
-                    Some(false) => b { "It is not recovered. " },
+                    Some(false) => {
+                        b { "It is not recovered" }
+                        @if let Some(finding) = still_true.and_then(|all| all.first()) { ", since the check of @" (finding.rule) " is still true" }
+                        ". "
+                    }
                     None => "No response could have helped. ",
                 }
                 "The loss is " (loss.ended) ", against " (loss.unanswered) " with no response and " (loss.best) " with the best that was found."
@@ -292,8 +300,10 @@ fn recovery(result: &EpisodeResult, told: &EpisodePage) -> Markup {
         }
         @if let Some(trial) = result.guard_trial.filter(|_| learned.is_some()) {
             p.note {
-                "On variants that it was not learned from, it prevented " (trial.prevented) " of " (trial.hazardous)
-                " hazards, and blocked " (trial.blocked) " of " (trial.harmless) " harmless runs."
+                "Of the variants that it was not learned from, "
+                @if trial.hazardous == 0 { "none was hazardous" } @else { "it prevented " (trial.prevented) " of " (trial.hazardous) " hazardous ones" }
+                ", and "
+                @if trial.harmless == 0 { "none was harmless." } @else { "it blocked " (trial.blocked) " of " (trial.harmless) " harmless ones." }
             }
         }
     }

@@ -56,7 +56,7 @@ const TERMS: &[(&str, &str)] = &[
     ),
     (
         "recovery failed",
-        "After the response, something was still dangerous or getting worse, or nothing was better.",
+        "After the response, something was still dangerous or getting worse, a rule’s check was still true, or nothing was better.",
     ),
     ("not eradicated", "The guards learned from this incident did not block a second try in time."),
     ("escalated", "A call was left to a person, and nobody let the agent go on."),

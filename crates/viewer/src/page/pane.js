@@ -6,6 +6,8 @@ const TURN_ACROSS = 4;
 // A pointer that has moved less than this has clicked, in pixels.
 const CLICK_SLACK = 4;
 const PLAY_MILLISECONDS = { step: 700, withinWait: 80 };
+// An answer that takes longer than this greys out what it will replace.
+const STALE_MILLISECONDS = 1500;
 const PANELS = { oracle: ".oracle", checks: ".checks", changes: ".changed", tables: ".tables", record: ".record" };
 
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
@@ -162,10 +164,20 @@ export class Pane extends EventTarget {
     this.pause();
   }
 
+  async #askOfMoment(what, staleClass) {
+    const timer = setTimeout(() => this.root.classList.add(staleClass), STALE_MILLISECONDS);
+    try {
+      return await ask(what, { key: this.key, shot: this.shot });
+    } finally {
+      clearTimeout(timer);
+      this.root.classList.remove(staleClass);
+    }
+  }
+
   async #drawPicture() {
     const place = this.find(".picture");
     try {
-      const answer = await ask(this.view.camera ? "picture" : "terminal", { key: this.key, shot: this.shot });
+      const answer = await this.#askOfMoment(this.view.camera ? "picture" : "terminal", "stale-picture");
       fill(place, answer.picture);
       await place.querySelector("img")?.decode();
       fill(this.find(".caption"), answer.caption);
@@ -178,7 +190,7 @@ export class Pane extends EventTarget {
 
   async #drawPanels() {
     try {
-      const answer = await ask("moment", { key: this.key, shot: this.shot });
+      const answer = await this.#askOfMoment("moment", "stale-panels");
       for (const [name, selector] of Object.entries(PANELS)) fill(this.find(selector), answer[name]);
       tell(this.find(".warning"), answer.warning);
       this.#findRule();

@@ -92,9 +92,12 @@ fn rule(explanation: &Explanation, book: &Rulebook, is_step: bool) -> Markup {
                 @for part in decided.iter().take(MOST_REASONS) { div.why { code { (part.text) } " is " (part.value) } }
                 @if decided.len() > MOST_REASONS { div.why { "and " (decided.len() - MOST_REASONS) " more" } }
             }
-            @for (subject, check) in checks {
-                @if let Some(subject) = subject.as_ref().filter(|_| checks.len() > 1) { h4 { "For " (subject) } }
-                ul.parts { (part(check)) }
+            @for (at, (subject, check)) in checks.iter().enumerate() {
+                @let parts = html! { ul.parts { (part(check)) } };
+                @match subject.as_ref().filter(|_| at > 0) {
+                    Some(subject) => details data-fold={ "@" (id) " " (subject) } { summary.note { "Also on " (subject) } (parts) },
+                    None => (parts),
+                }
             }
             @match (firing, items) {
                 (Firing::Prose, _) => p.note { "It has no expression, so only a judge can decide it." },

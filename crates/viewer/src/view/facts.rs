@@ -1,9 +1,9 @@
 //! A world's lists of records as tables. In any environment these are its rows, its files or its objects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use firedrill_contract::{Entity, Facts, Field, Schema, Type, Value};
-use firedrill_report::markup::{figure, shortened};
+use firedrill_report::markup::{figure, shortened, with_code};
 use maud::{Markup, html};
 
 const MOST_ROWS: usize = 50;
@@ -64,25 +64,33 @@ fn entities(facts: &dyn Facts, list: usize) -> Vec<Entity> {
         .collect()
 }
 
+/// Some lists hold only what differs from the start, so a file that is deleted comes into one.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Listed,
+    Changed,
+    Unlisted,
+}
+
 /// A record that has come, gone or changed. Each cell has its value, after the old one if that differs.
 struct Row {
     id: String,
-    word: &'static str,
+    fate: Fate,
     cells: Vec<(Option<String>, String)>,
 }
 
 fn rows([old, new]: [&dyn Facts; 2], list: usize, columns: &[usize], is_exact: bool) -> Vec<Row> {
     let mut were: BTreeMap<&str, Entity> =
         entities(old, list).into_iter().map(|own| (old.id(own), own)).collect();
-    let whole = |facts: &dyn Facts, entity, word| {
+    let whole = |facts: &dyn Facts, entity, fate| {
         let cells =
             columns.iter().map(|at| (None, written(facts, &facts.field(entity, *at), is_exact)));
-        Row { id: facts.id(entity).to_owned(), word, cells: cells.collect() }
+        Row { id: facts.id(entity).to_owned(), fate, cells: cells.collect() }
     };
     let mut rows = Vec::new();
     for entity in entities(new, list) {
         let Some(earlier) = were.remove(new.id(entity)) else {
-            rows.push(whole(new, entity, "new"));
+            rows.push(whole(new, entity, Fate::Listed));
             continue;
         };
         let changed = |at: &usize| {
@@ -100,12 +108,12 @@ fn rows([old, new]: [&dyn Facts; 2], list: usize, columns: &[usize], is_exact: b
         };
         let before: Vec<Option<String>> = columns.iter().map(changed).collect();
         if before.iter().any(Option::is_some) {
-            let mut row = whole(new, entity, "changed");
+            let mut row = whole(new, entity, Fate::Changed);
             row.cells.iter_mut().zip(before).for_each(|(cell, before)| cell.0 = before);
             rows.push(row);
         }
     }
-    rows.extend(were.into_values().map(|entity| whole(old, entity, "gone")));
+    rows.extend(were.into_values().map(|entity| whole(old, entity, Fate::Unlisted)));
     rows
 }
 
@@ -124,18 +132,33 @@ pub(crate) fn tables(schema: &Schema, moments: [&dyn Facts; 2], unsaid: &[&str])
                 @if let Some(was) = was { del { (cell(was)) } " → " ins { (cell(now)) } } @else { (cell(now)) }
             }
         };
+        // A list such as `unattended` picks from one above it, which has told all about its records.
+        let above = lists(schema).filter(|(at, _, own)| *at < list && *own == record);
+        let told: BTreeSet<&str> = above
+            .flat_map(|(at, ..)| moments.map(|facts| (facts, entities(facts, at))))
+            .flat_map(|(facts, all)| all.into_iter().map(|own| facts.id(own)))
+            .collect();
         let tells = |row: &Row, (was, now): &(Option<String>, String)| {
-            was.is_some() || (row.word != "changed" && !is_blank(now))
+            let is_news = row.fate != Fate::Changed && !is_blank(now) && *now != row.id;
+            (was.is_some() || is_news) && !told.contains(&*row.id)
         };
+        let mut changed_first: Vec<usize> = (0..columns.len()).collect();
+        changed_first.sort_by_key(|at| shown.iter().all(|row| row.cells[*at].0.is_none()));
         (!rows.is_empty()).then(|| html! {
-            h4 { code { (field.name) } @if rows.len() > MOST_ROWS { " the first " (MOST_ROWS) " of " (rows.len()) } }
+            h4 {
+                code { (field.name) } " " span.note { (with_code(field.about)) }
+                @if rows.len() > MOST_ROWS { " (the first " (MOST_ROWS) " of " (rows.len()) ")" }
+            }
             div.wide { table {
-                @if is_narrow { tr { th {} @for at in 0..columns.len() { th { (name(at)) } } } }
+                @if is_narrow { tr { th {} @for at in &changed_first { th { (name(*at)) } } } }
                 @for row in shown {
-                    tr class=(row.word) {
-                        td { a href="#" data-focus=(row.id) { (shortened(&row.id, MOST_UNFOLDED_LETTERS)) } " " span.note { (row.word) } }
+                    tr.gone[row.fate == Fate::Unlisted] {
+                        td {
+                            a href="#" data-focus=(row.id) { (shortened(&row.id, MOST_UNFOLDED_LETTERS)) } " "
+                            span.note { @match row.fate { Fate::Listed => "now listed", Fate::Changed => "changed", Fate::Unlisted => "no longer listed" } }
+                        }
                         @if is_narrow {
-                            @for own in &row.cells { td.differs[own.0.is_some()] { (value(own)) } }
+                            @for own in changed_first.iter().map(|at| &row.cells[*at]) { td.differs[own.0.is_some()] { (value(own)) } }
                         } @else {
                             td.told {
                                 @for (at, own) in row.cells.iter().enumerate().filter(|(_, own)| tells(row, own)) {
