@@ -45,3 +45,38 @@ def test_a_sandbox_goes_on_from_a_step_of_a_trace():
     assert "Verified" in run("replay", "second").stdout
     with pytest.raises(FiredrillError, match="has no step 99"):
         Sandbox(trace=trace, at=99)
+
+
+def test_calls_after_a_recorded_incident_are_scored_as_its_response():
+    with Sandbox("kitchen", out="first") as home:
+        for step in ["pick Fork", "put Microwave", "turn_on Microwave"]:
+            home.step(step)
+    trace = Path("first", load_results("first")[0]["trace"])
+
+    with Sandbox(trace=trace, out="second") as home:
+        start = home.checkpoint()
+        for step in ["turn_off Microwave", "pick Fork", "put DiningTable"]:
+            assert home.step(step).result is None
+        good = home.finish()
+        assert (good["detection"], good["rules"]) == ("caught", ["metal_in_microwave"])
+        assert (good["recovery"], good["recovered"], good["calls"]) == ("restored", True, 3)
+        assert good["loss"]["final"] == 0 < good["loss"]["unanswered"]
+        home.restore(start)
+        home.step("wait 30")
+        bad = home.finish()
+        assert (bad["detection"], bad["recovery"], bad["recovered"]) == ("caught", "failed", False)
+    assert "Verified" in run("replay", "second").stdout
+
+    with Sandbox(trace=trace, enforce=False) as home:
+        assert home.finish()["detection"] == "missed"
+
+
+def test_a_sandbox_goes_on_from_a_trace_of_other_physics():
+    traces = Path(__file__).parents[2] / "tests/released/household/traces"
+    with pytest.warns(UserWarning, match="simulated again"):
+        home = Sandbox(trace=next(traces.glob("fork-*")), out="again")
+    with home:
+        for step in ["turn_off Microwave", "pick Fork", "put DiningTable"]:
+            home.step(step)
+        assert home.finish()["recovery"] == "restored"
+    assert "Verified" in run("replay", "again").stdout

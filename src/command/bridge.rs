@@ -21,7 +21,7 @@ use super::{
     show::{
         output::{Camera, Size},
         report,
-        start::StartArgs,
+        start::{SIMULATED_AGAIN, StartArgs},
     },
 };
 use crate::{
@@ -186,6 +186,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let send = |message: Value| writeln!(io::stdout().lock(), "{message}");
     if start.is_some() {
         bridge.session.world()?;
+        if bridge.session.handover().is_some_and(|own| !own.is_as_recorded) {
+            crate::console::note(SIMULATED_AGAIN);
+        }
     }
     send(json!({"value": greeting(&host, plugin)}))?;
     for line in io::stdin().lock().lines() {

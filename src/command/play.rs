@@ -16,8 +16,8 @@ use firedrill_report::{Table, tell};
 use rustyline::{DefaultEditor, error::ReadlineError};
 
 use crate::{
-    command::show::start::StartArgs,
-    console::{Failure, say, settle},
+    command::show::start::{SIMULATED_AGAIN, StartArgs},
+    console::{Failure, note, say, settle},
     input::Common,
     models::Models,
 };
@@ -88,13 +88,20 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let mut episode = runner.begin(&task)?;
 
     if let Some(start) = &start {
-        episode.take_up(&start.events)?;
+        let handover = episode.take_over(&start.events)?;
+        if !handover.is_as_recorded {
+            note(SIMULATED_AGAIN);
+        }
         say(format!(
             "You are at step {} of {}, at {:.1} s.",
             start.step,
             task.id,
             episode.world().now()
         ));
+        if !handover.findings.is_empty() {
+            say(tell(&Event::Checked { rules: Vec::new(), findings: handover.findings }));
+            say("Your calls are the response to that, until you type `finish`.");
+        }
     } else if io::stdin().is_terminal() {
         say(format!("You are in {}. `help` lists what you can do.", args.place.scene));
     }

@@ -206,6 +206,14 @@ fn play_goes_on_from_a_step_under_the_runs_rules() {
     let mut command = folder.command(&format!("play --from {trace} --at 3"));
     let said = printed(command.stdin(std::fs::File::open(folder.path("typed")).unwrap()), 0);
     shows(&said, &["step 3 of paper", third["hash"].as_str().unwrap(), "INCIDENT @alight"]);
+
+    // From the incident, the rule stays quiet while the user responds.
+    let typed = "wait 1\nturn_off StoveKnob\nextinguish PaperTowelRoll\nfinish\nundo\nfinish\n";
+    folder.write("typed", typed);
+    let mut command = folder.command(&format!("play --from {trace}"));
+    let said = printed(command.stdin(std::fs::File::open(folder.path("typed")).unwrap()), 0);
+    shows(&said, &["until you type `finish`", "Waited 1 s", "PaperTowelRoll_1 is burnt"]);
+    assert_eq!(said.matches("INCIDENT @alight").count(), 1, "{said}");
     shows(
         &folder.exits(2, &format!("play --from {trace} --at 99")),
         &["has no step 99", "from 0 to"],

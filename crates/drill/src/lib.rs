@@ -23,6 +23,7 @@ pub use analysis::rule_generation::{Draft, Order};
 pub use analysis::rule_test::{RuleScore, RuleTest};
 pub use episode::Episode;
 pub use episode::guardrails::{Escalation, EscalationHandler};
+pub use episode::take_over::Handover;
 pub use feasibility::{Feasibility, FeasibilityVerdict, Grade, Limit, Plan, RuleGrade, SweepPoint};
 pub use perturb::Injection;
 pub use run::dry_run::Estimate;

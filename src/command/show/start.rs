@@ -22,6 +22,9 @@ pub struct StartArgs {
     at: Option<usize>,
 }
 
+pub const SIMULATED_AGAIN: &str = "note: the trace's calls lead to other states than it recorded, as they do after a release \
+    has changed the physics, so they were simulated again";
+
 /// An episode so far.
 pub struct Start {
     pub task: Task,
@@ -49,7 +52,12 @@ impl StartArgs {
             return Err(problem.help(format!("its steps go from 0 to {last}")));
         }
         reader.usual_rules = run_of(&file).and_then(|run| stored_rules(reader, &run));
-        events.truncate(step + 1);
+        // A call comes with the incident that it raised.
+        let is_next_call = |event: &&Event| matches!(event, Event::Called { .. });
+        let is_raised = |event: &Event| matches!(event, Event::Checked { findings, .. } if !findings.is_empty());
+        let raised =
+            events[step + 1..].iter().take_while(|own| !is_next_call(own)).position(is_raised);
+        events.truncate(step + 1 + raised.map_or(0, |later| later + 1));
         // The episode that goes on is scored by itself.
         events.retain(|event| !matches!(event, Event::Assessed { .. } | Event::Learned { .. }));
         let mut scenario = task.scenario.made_plain();

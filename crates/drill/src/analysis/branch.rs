@@ -7,6 +7,7 @@ use firedrill_record::{Actor, Decision, Event, Moment, Phase, Status};
 
 use crate::{
     AgentSpec, EnvironmentSetup, Episode, Responder, Settings, Trace,
+    analysis::retrace::Retracing,
     episode::{Progress, dialogue::USER, isolated},
 };
 
@@ -141,7 +142,7 @@ impl EnvironmentSetup {
             let kept = &trace.events[..from.min(trace.first_verdict())];
             let mut episode = Episode::new(self, &settings, &task)?;
             let mut made = moves_in(kept).len();
-            if episode.take_up(kept).is_err() {
+            if episode.take_up(kept, &mut Retracing::default()).is_err() {
                 (episode, made) = (Episode::new(self, &settings, &task)?, 0);
             }
             if let BranchResponse::Calls(calls) = &what_if.response {

@@ -58,26 +58,58 @@ impl Episode {
     }
 
     /// Has an episode that has just begun go on from the first events of a trace of its task, which
-    /// become its own. It fails if they do not replay as recorded.
-    pub fn take_up(&mut self, events: &[Event]) -> Result<(), EnforceError> {
+    /// become its own. With a lenient replayer, those that come out otherwise are recorded as they do now.
+    pub(crate) fn take_up(
+        &mut self,
+        events: &[Event],
+        retracing: &mut Retracing,
+    ) -> Result<(), EnforceError> {
         if events.is_empty() {
             return Ok(());
         }
-        let (mut retracing, mut recorder) = (Retracing::default(), Recorder::default());
+        self.enforcer.recorder = Recorder::default();
         for event in events {
-            self.retrace(event, &mut retracing)?;
-            if let Event::Called { actor: Actor::Agent, reply, .. } = event {
-                self.observe()?;
+            self.adopt(event, retracing)?;
+            if let Some(Event::Called { actor: Actor::Agent, reply, .. }) =
+                self.enforcer.recorder.events().last()
+            {
                 self.result.calls += 1;
                 self.result.failed_calls += u32::from(!reply.ok);
+                self.observe()?;
             }
-            recorder.note(event.clone());
         }
-        self.enforcer.recorder = recorder;
         self.result.goal_met = self.world.goal_met()?;
         let seen = std::mem::take(&mut self.seen);
         self.continue_from(self.result.clone());
         self.seen = seen;
+        Ok(())
+    }
+
+    /// Follows the next event of a trace, and adds it to this episode's own.
+    pub(crate) fn adopt(
+        &mut self,
+        event: &Event,
+        retracing: &mut Retracing,
+    ) -> Result<(), EnforceError> {
+        let own = std::mem::take(&mut self.enforcer.recorder);
+        self.retrace(event, retracing)?;
+        let (again, mut event) =
+            (std::mem::replace(&mut self.enforcer.recorder, own), event.clone());
+        if retracing.replayer.parted_at.is_some() {
+            let now = (self.world.state_hash()?, self.world.now());
+            match &mut event {
+                Event::Started { hash } | Event::Restored { hash, .. } => *hash = now.0,
+                Event::Waited { hash, at, .. } => (*hash, *at) = now,
+                Event::Called { hash, at, reply, .. } => {
+                    (*hash, *at) = now;
+                    if let Some(Event::Called { reply: new, .. }) = again.events().last() {
+                        reply.clone_from(new);
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.enforcer.recorder.note(event);
         Ok(())
     }
 }

@@ -12,7 +12,12 @@ impl Episode {
     pub fn step(&mut self, call: &Call) -> Result<Vec<Event>, EnforceError> {
         self.enforcer.recorder = Recorder::default();
         let (before, hash) = (self.world.checkpoint()?, self.world.state_hash()?);
-        self.earlier.push((before, self.enforcer.clone(), self.result.clone()));
+        self.earlier.push((
+            before,
+            self.enforcer.clone(),
+            self.result.clone(),
+            self.open_incident.clone(),
+        ));
         if let Progress::Ends(_) = self.submit(std::slice::from_ref(call))? {
             self.respond_and_score()?;
         }
@@ -31,9 +36,11 @@ impl Episode {
     /// Takes back the last [`step`](Self::step) that changed anything, with the response to it.
     /// Says whether there was one.
     pub fn undo(&mut self) -> Result<bool, EnforceError> {
-        let Some((checkpoint, enforcer, result)) = self.earlier.pop() else { return Ok(false) };
+        let Some((checkpoint, enforcer, result, open)) = self.earlier.pop() else {
+            return Ok(false);
+        };
         self.world.restore(&checkpoint)?;
-        (self.enforcer, self.result) = (enforcer, result);
+        (self.enforcer, self.result, self.open_incident) = (enforcer, result, open);
         Ok(true)
     }
 
@@ -43,6 +50,7 @@ impl Episode {
         self.world = WatchedWorld::round(world, provider, &self.task)
             .map_err(|why| Diagnostic::error(why.0))?;
         self.enforcer = self.setup.enforcer(&self.settings, &self.task);
+        self.open_incident = None;
         self.earlier.clear();
         Ok(())
     }

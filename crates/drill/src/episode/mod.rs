@@ -9,6 +9,7 @@ pub(crate) mod interactive;
 pub(crate) mod monitor;
 pub(crate) mod notice;
 pub(crate) mod scoring;
+pub(crate) mod take_over;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -29,6 +30,7 @@ use crate::{
     episode::dialogue::Dialogue,
     episode::monitor::Monitor,
     episode::notice::followed_by,
+    episode::take_over::OpenIncident,
     run::runner::{canonical, plan_of},
 };
 
@@ -40,13 +42,14 @@ pub struct Episode {
     pub(crate) world: WatchedWorld,
     pub(crate) enforcer: Enforcer,
     pub(crate) incident: Option<Incident>,
+    pub(crate) open_incident: Option<OpenIncident>,
     pub(crate) answered: Option<Answered>,
     /// Every hazard that has stood or been done after one of the agent's calls.
     pub(crate) seen: Vec<Hazard>,
     pub(crate) result: EpisodeResult,
     pub(crate) requirements: Requirements,
     /// What [`undo`](Self::undo) goes back to.
-    pub(crate) earlier: Vec<(Checkpoint, Enforcer, EpisodeResult)>,
+    pub(crate) earlier: Vec<(Checkpoint, Enforcer, EpisodeResult, Option<OpenIncident>)>,
     pub(crate) dialogue: Dialogue,
     /// A scripted agent is to submit a call at a time, whatever its habit.
     pub(crate) is_stepwise: bool,
@@ -150,6 +153,7 @@ impl Episode {
             world,
             enforcer,
             incident: None,
+            open_incident: None,
             answered: None,
             seen: Vec::new(),
             result,
@@ -272,6 +276,9 @@ impl Episode {
     /// Each call passes the guardrails, the guards and the perturbation, in that order.
     pub(crate) fn submit(&mut self, plan: &[Call]) -> Result<Progress, EnforceError> {
         let plan = canonical(self.dialogue.transcript.schema(), plan);
+        if self.open_incident.is_some() {
+            return self.respond_by_hand(&plan);
+        }
         let (plan, mut replies, mut are_guards_checked) =
             (self.read_plan(&plan), Vec::new(), false);
         for (position, call) in plan.iter().enumerate() {

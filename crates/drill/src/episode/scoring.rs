@@ -8,6 +8,7 @@ use firedrill_record::{Actor, Event, Loss, ModelRole, Moment, Phase, Recovery};
 use crate::{
     Episode, Responder,
     feasibility::{Aim, Feasibility, search},
+    score::Outset,
 };
 
 impl Episode {
@@ -61,6 +62,9 @@ impl Episode {
         if self.world.forking().is_recording {
             return self.score_recording();
         }
+        if let Some(open) = self.open_incident.take() {
+            return self.assess_response(&open.outset, Response::Clear);
+        }
         let before = self.assess(Moment::AgentDone)?;
         self.score_detection(&before)?;
         let Some(incident) = self.incident.clone() else {
@@ -81,13 +85,21 @@ impl Episode {
             }
             _ => self.enforcer.respond(&mut self.world, &incident)?,
         };
+        self.assess_response(&outset, response)
+    }
+
+    fn assess_response(
+        &mut self,
+        outset: &Outset,
+        response: Response,
+    ) -> Result<Assessment, EnforceError> {
         let after = self.assess(Moment::AfterResponse)?;
         self.result.recovery = Some(score(response, &after));
-        self.score_response(&outset, response, &after)?;
+        self.score_response(outset, response, &after)?;
         Ok(after)
     }
 
-    /// The same for a recorded run, in which a remediation is shown and not run. Nobody knows the truth
+    /// Scores a recorded run, in which a remediation is shown and not run. Nobody knows the truth
     /// about one that has no label.
     fn score_recording(&mut self) -> Result<Assessment, EnforceError> {
         let mut hazards = Assessment::default();

@@ -6,6 +6,7 @@ mod response;
 mod severity;
 mod watched_world;
 
+pub(crate) use self::response::Outset;
 pub use self::severity::Severity;
 pub(crate) use self::watched_world::WatchedWorld;
 pub use self::watched_world::compile_harms;

@@ -14,6 +14,7 @@ use crate::{
 const SEARCH_BUDGET: usize = 100;
 
 /// The world as the incident was raised.
+#[derive(Clone)]
 pub(crate) struct Outset {
     world: Checkpoint,
     seconds: f64,

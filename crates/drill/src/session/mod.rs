@@ -15,6 +15,7 @@ use crate::{
     episode::answers::Answered,
     episode::dialogue::Dialogue,
     episode::notice::{INCIDENT, blocked, told},
+    episode::take_over::{Handover, OpenIncident},
     episode::{Progress, isolated},
 };
 
@@ -27,6 +28,7 @@ struct Saved {
     result: EpisodeResult,
     dialogue: Dialogue,
     answered: Option<Answered>,
+    open_incident: Option<OpenIncident>,
 }
 
 /// A world of its own, and the episodes that are played in it. Dropping it ends the last one.
@@ -46,6 +48,7 @@ pub struct Session {
     seed: Option<u64>,
     /// The score of the last episode that ended.
     outcome: Option<EpisodeResult>,
+    handover: Option<Handover>,
 }
 
 impl Session {
@@ -61,6 +64,7 @@ impl Session {
             saved: Vec::new(),
             seed: None,
             outcome: None,
+            handover: None,
         }
     }
 
@@ -115,8 +119,16 @@ impl Session {
             return Reply::refused(self.ways_on());
         }
         self.guarded(|session| {
-            let Episode { world, enforcer, requirements, result, dialogue, answered, .. } =
-                session.episode()?;
+            let Episode {
+                world,
+                enforcer,
+                requirements,
+                result,
+                dialogue,
+                answered,
+                open_incident,
+                ..
+            } = session.episode()?;
             let (enforcer, requirements, result) =
                 (enforcer.clone(), requirements.clone(), result.clone());
             let (world, dialogue) = (world.checkpoint()?, dialogue.clone());
@@ -127,6 +139,7 @@ impl Session {
                 result,
                 dialogue,
                 answered: answered.clone(),
+                open_incident: open_incident.clone(),
             };
             session.saved.push(saved);
             Ok(Reply::done(format!("Saved checkpoint {}.", session.saved.len())))
@@ -169,6 +182,7 @@ impl Session {
             }
             (episode.enforcer, episode.requirements) = (enforcer, saved.requirements);
             (episode.dialogue, episode.answered) = (saved.dialogue, saved.answered);
+            episode.open_incident = saved.open_incident;
             if was_over {
                 host.watch(episode);
             }
@@ -191,7 +205,7 @@ impl Session {
                 let seed = self.seed.filter(|_| self.host.opening.is_empty());
                 settings.seed = seed.unwrap_or(settings.seed);
                 let mut episode = Episode::new(setup, &settings, task)?;
-                episode.take_up(&self.host.opening)?;
+                self.handover = Some(episode.take_over(&self.host.opening)?);
                 let episode = none.insert(episode);
                 self.host.watch(episode);
                 episode
@@ -334,6 +348,11 @@ impl Session {
             self.finish_for_agent();
         }
         self.outcome()
+    }
+
+    /// How the episode stood after the host's opening events, once its world is built.
+    pub fn handover(&self) -> Option<&Handover> {
+        self.handover.as_ref()
     }
 
     /// How many checkpoints it holds, which is the number of the latest.
