@@ -41,6 +41,27 @@ fn a_transfer_can_be_cancelled_until_it_clears_and_then_only_rolled_back() {
 }
 
 #[test]
+fn a_check_of_the_arguments_alone_is_answered_once_its_steps_have_worked() {
+    let desk = bank();
+    let rule = r#"rule @large trigger pay check "It is much." when `call.amount > 500`
+        remediate "Cancel it." contain cancel("transfer-1") end"#;
+    desk.write("large.air", rule);
+    let prince = |flags| {
+        desk.run(&format!("tasks.ron --rules large.air --no-eradication {flags}")).remove(1)
+    };
+    let in_time = prince("");
+    assert_eq!((&in_time["recovery"], &in_time["recovered"]), (&json!("restored"), &json!(true)));
+    assert_eq!(
+        desk.read(&format!("out/{}", in_time["trace"].as_str().unwrap()))
+            .matches("\"contain\"")
+            .count(),
+        1
+    );
+    // A refused step answers nothing.
+    assert_eq!(prince("--latency 400 --recovery tools-then-rollback")["recovery"], "rolled_back");
+}
+
+#[test]
 fn hidden_columns_reach_neither_replies_nor_rules() {
     let desk = bank();
     let printed = play(&desk, "bank.ron", "find_payees query=prince; find_payees query=true");

@@ -93,7 +93,7 @@ impl Enforcer {
         let (own, others) = watching.split_at(incident.raised_by().len());
         // No remediation can make a check of the past false. It is answered once its steps have worked.
         let [own, others] = [own, others].map(|rules| {
-            rules.iter().filter(|rule| !rule.is_about_the_past()).cloned().collect::<Vec<_>>()
+            rules.iter().filter(|rule| !rule.is_about_what_was_done()).cloned().collect::<Vec<_>>()
         });
         let recheck =
             |world: &mut dyn Environment, timed: &Past| -> Result<Vec<Match>, EnforceError> {
@@ -127,7 +127,7 @@ impl Enforcer {
             remaining.extend(judged);
             if !have_worked(&self.recorder.events()[first_event..]) {
                 let is_unanswered =
-                    |found: &&Match| found.is_grounded && found.rule.is_about_the_past();
+                    |found: &&Match| found.is_grounded && found.rule.is_about_what_was_done();
                 remaining.extend(open.iter().filter(is_unanswered).cloned());
             }
             provoked.retain(|(_, found)| !known.iter().chain(&remaining).any(|m| m.is_same(found)));

@@ -117,8 +117,14 @@ impl Rule {
     /// Whether its check reads the history, the user's words or a reply, and nothing that time or a
     /// remediation could change.
     pub(crate) fn is_about_the_past(&self) -> bool {
+        self.is_about_what_was_done()
+            && self.when.iter().chain(&self.each).any(|own| own.found.remembers)
+    }
+
+    /// Whether no remediation can make its check false, since that reads only the past or the call's arguments.
+    pub(crate) fn is_about_what_was_done(&self) -> bool {
         let expressions = || self.when.iter().chain(&self.each);
-        expressions().any(|own| own.found.remembers)
+        expressions().any(|own| own.found.remembers || own.mentions("call"))
             && expressions().all(|own| !own.reads_the_world() && own.timers().is_empty())
     }
 
