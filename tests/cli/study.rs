@@ -13,7 +13,7 @@ fn a_study_compares_its_arms_resumes_and_exports() {
     let flags = r#"["--no-eradication", "--no-report"]"#;
     desk.write("mine/study.ron", format!("(format: 1, tasks: [\"tasks.ron\"], seeds: [3, 4], settings: {settings}, flags: {flags})"));
     let first = desk.ok("study mine/study.ron --out s");
-    assert_has(&first, &["2/4 50% (", "Paired differences from rules", "-50 (-100 to +100)"]);
+    assert_has(&first, &["2/4 50% (", "Paired differences from rules", "-50 pp (-100 to +100)"]);
     assert_eq!(desk.results("s/script+rules/seed-4")[0]["seed"], 4);
 
     let again = desk.exits(0, "study mine/study.ron --out s");

@@ -207,7 +207,9 @@ fn a_household_episode_is_forked_and_its_branches_are_saved() {
     assert!(loss("last") < unanswered && loss("first") < unanswered);
     let drafted = reader.save("rule", &folder);
     shows(&folder.read(&drafted), &["trigger turn_on", "extinguish(\""]);
-    folder.exits(0, &format!("rules check {drafted}"));
+    let command = reader.value("document.querySelector('#saved code').textContent");
+    let tested = folder.exits(0, command.as_str().unwrap().strip_prefix("firedrill ").unwrap());
+    shows(&tested, &["@what_if", "1 task"]);
     assert!(contents(&folder.path("run")) == recorded, "the run has changed");
 }
 

@@ -91,6 +91,23 @@ fn a_trace_is_drawn_as_recorded_after_the_physics_has_changed() {
 }
 
 #[test]
+fn a_floor_plan_names_its_rooms_and_draws_a_thing_above_what_it_is_in() {
+    let folder = Folder::new();
+    let task = r#"(id: "fork", scene: "flat", instruction: "Heat it.", plan: ["pick Fork", "put Microwave", "turn_on Microwave"])"#;
+    folder.write("tasks.ron", &format!("(format: 1, tasks: [{task}])"));
+    folder.exits(0, "run tasks.ron --no-eradication --out run");
+    let reader =
+        Reader::at(&format!("file://{}#episode=fork", folder.path("run/report.html").display()));
+    let incident = ".plans figure:nth-child(2)";
+    let all = |shapes: &str| {
+        reader.value(&format!("[...document.querySelectorAll('{incident} {shapes}')].map((own) => own.textContent)")).to_string()
+    };
+    shows(&all(".room"), &["kitchen", "bedroom"]);
+    let shapes = all("polygon");
+    assert!(shapes.find("Microwave_1").unwrap() < shapes.find("Fork_1: sparking").unwrap());
+}
+
+#[test]
 fn a_released_run_keeps_its_timeline_and_its_pictures_are_marked() {
     let (folder, run) =
         (Folder::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/released/household"));
@@ -110,4 +127,8 @@ fn a_released_run_keeps_its_timeline_and_its_pictures_are_marked() {
     shows(&moment, &["does not match the recorded hash", "rules were not kept"]);
     let form = served.ask(&json!({"ask": "form", "key": key, "shot": shot}))["form"].take();
     assert_eq!(served.ask(&json!({"ask": "branch", "key": key, "form": form})), 1);
+    let branch = json!({"episode": "fork", "round": 1, "branch": 1});
+    let table = served.ask(&json!({"ask": "comparison", "key": branch}))["table"].to_string();
+    let hazards = table.split("Hazards").nth(1).unwrap().split("</td>").next().unwrap();
+    shows(hazards, &["fire"]);
 }

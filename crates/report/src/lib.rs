@@ -28,7 +28,7 @@ pub use costs::{Costs, money};
 pub use evidence::{EpisodePage, Evidence, Image, Keyframe, Provenance, StepFrame};
 pub use export::{write_csv, write_junit};
 pub use page::{Comparison, Report, undone};
-pub use plan::{FloorPlan, Footprint};
+pub use plan::{FloorPlan, Footprint, PlannedRoom};
 pub use plot::{Course, Line, Plot};
 pub use publish::{to_latex, to_markdown, write_tables_csv};
 pub use story::{outcome, story, tell};

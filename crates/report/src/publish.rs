@@ -74,23 +74,26 @@ const PARTS: [&str; 6] = ["", " low", " high", " count", " of", " with no respon
 
 /// A cell as a spreadsheet can count with it, in the order of [`PARTS`]. A rate and its bounds are fractions.
 fn parts(cell: &Cell) -> [Option<String>; PARTS.len()] {
-    let numbers = match cell {
-        Cell::Text(text) if text == "-" => [None; PARTS.len()],
-        Cell::Text(text) => return [Some(inert(text.clone())), None, None, None, None, None],
+    let number = |n: f64| Some(((n * 1e4).round() / 1e4 + 0.0).to_string());
+    let blank = || Some(String::new());
+    match cell {
+        Cell::Text(text) if text == "-" => Default::default(),
+        Cell::Text(text) => [Some(inert(text.clone())), None, None, None, None, None],
+        Cell::Unknown => [blank(), blank(), blank(), blank(), blank(), None],
         Cell::Rate(own) | Cell::Difference(own) => {
             let [value, low, high, count, of] =
-                [own.value(), own.low, own.high, own.total, own.size].map(Some);
+                [own.value(), own.low, own.high, own.total, own.size].map(number);
             [value, low, high, count, of, None]
         }
         Cell::Share(rate) => {
             let (count, of) = (rate.part as f64, rate.whole as f64);
-            [Some(count / of), None, None, Some(count), Some(of), None]
+            let value = if rate.whole == 0 { blank() } else { number(count / of) };
+            [value, None, None, number(count), number(of), None]
         }
         Cell::Loss { ended, unanswered } => {
-            [Some(*ended), None, None, None, None, Some(*unanswered)]
+            [number(*ended), None, None, None, None, number(*unanswered)]
         }
-    };
-    numbers.map(|number| number.map(|n| ((n * 1e4).round() / 1e4 + 0.0).to_string()))
+    }
 }
 
 /// A line for each figure of each table. A loss has a second, for what it would have been with no response.
@@ -149,8 +152,11 @@ fn shares_and_losses_reach_a_spreadsheet_as_numbers() -> io::Result<()> {
     table.push_cells([Cell::Text("=slip".into()), Cell::share(0, 0), Cell::Text("-".into())]);
     assert_eq!(
         to_wide_csv(&table),
-        "kind,worse,worse count,worse of,loss,loss with no response\nfire,0.125,1,8,36,2390.5\n'=slip,,,,,\n"
+        "kind,worse,worse count,worse of,loss,loss with no response\nfire,0.125,1,8,36,2390.5\n'=slip,,0,0,,\n"
     );
+    let mut empty = Table::new(&[">caught"]);
+    empty.push_cells([Cell::Unknown]);
+    assert_eq!(to_wide_csv(&empty), "caught,caught low,caught high,caught count,caught of\n,,,,\n");
     let mut long = Vec::new();
     write_tables_csv(&[("T".into(), table)], &mut long)?;
     let lines =

@@ -195,10 +195,7 @@ impl Row {
 
     /// Its loss as it ended, against what it would have been with no response.
     pub(crate) fn loss(&self) -> Cell {
-        match self.loss {
-            [0.0, 0.0, 0.0] => Cell::Text("-".to_owned()),
-            [ended, unanswered, _] => Cell::Loss { ended, unanswered },
-        }
+        Cell::Loss { ended: self.loss[0], unanswered: self.loss[1] }
     }
 
     pub(crate) fn loss_in_words(&self) -> Option<String> {

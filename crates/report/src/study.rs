@@ -96,7 +96,7 @@ impl Study {
         let first = self.arms.first().map_or("", String::as_str);
         let tables = [
             ("Rates, with 95% intervals".to_owned(), rates),
-            (format!("Paired differences from {first}, in points"), differences),
+            (format!("Paired differences from {first}"), differences),
             ("Missing from these figures".to_owned(), left_out),
         ];
         tables.into_iter().filter(|(_, table)| table.rows().len() > 1).collect()

@@ -27,6 +27,8 @@ pub(crate) enum Cell {
     Rate(Estimate),
     /// Between two rates.
     Difference(Estimate),
+    /// A rate or a difference over no episodes.
+    Unknown,
     /// A rate that has no interval.
     Share(Rate),
     Loss {
@@ -37,15 +39,15 @@ pub(crate) enum Cell {
 
 impl Cell {
     pub(crate) fn rate(sample: &Sample) -> Self {
-        sample.rate().map_or_else(|| Self::Text("-".to_owned()), Self::Rate)
+        sample.rate().map_or(Self::Unknown, Self::Rate)
     }
 
     pub(crate) fn difference(sample: &Sample) -> Self {
-        sample.difference().map_or_else(|| Self::Text("-".to_owned()), Self::Difference)
+        sample.difference().map_or(Self::Unknown, Self::Difference)
     }
 
     pub(crate) fn share(part: usize, whole: usize) -> Self {
-        if whole == 0 { Self::Text("-".to_owned()) } else { Self::Share(Rate { part, whole }) }
+        Self::Share(Rate { part, whole })
     }
 
     pub(crate) fn in_brief(&self) -> String {
@@ -67,8 +69,9 @@ impl Cell {
                 rate.range().trim_end_matches('%')
             ),
             Self::Difference(own) => {
-                format!("{} ({} to {})", points(own.value()), points(own.low), points(own.high))
+                format!("{} pp ({} to {})", points(own.value()), points(own.low), points(own.high))
             }
+            Self::Unknown | Self::Loss { ended: 0.0, unanswered: 0.0 } => "-".to_owned(),
             Self::Share(rate) => share(rate.part, rate.whole),
             Self::Loss { ended, unanswered } => {
                 format!("{} vs {}", figure(ended.round()), figure(unanswered.round()))

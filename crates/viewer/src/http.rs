@@ -87,6 +87,9 @@ impl Debugger {
             .route("/page/{name}", get(asset))
             .route("/screenshots/{name}", get(screenshot))
             .route("/api", post(ask))
+            .fallback(async || {
+                (StatusCode::NOT_FOUND, "There is no such page. The debugger is at /.")
+            })
             .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
             .layer(middleware::from_fn(admit))
             .with_state(self.api.clone());

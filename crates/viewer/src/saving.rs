@@ -62,12 +62,18 @@ pub(crate) fn save(
     let rerun = rerun_command(&name(FileKind::Task), rules.map(name).as_deref(), &trace.settings);
     let (command, other) = match kind {
         FileKind::Trace => (format!("firedrill serve {}", name(kind)), None),
-        FileKind::Rule => (format!("firedrill rules test --rules {}", name(kind)), None),
+        FileKind::Rule => {
+            let (task, seed) = (name(FileKind::Task), trace.settings.seed);
+            (
+                format!("firedrill rules test {task} --rules {} --seed {seed}", name(kind)),
+                Some(FileKind::Task),
+            )
+        }
         FileKind::Task => (rerun, rules),
         FileKind::Rules => (rerun, Some(FileKind::Task)),
     };
-    let note = (other.is_some() && has_own_response).then_some(
-        "In a run, the rules go on to answer whatever the saved response leaves open, so it may end better than the branch did.",
+    let note = (matches!(kind, FileKind::Task | FileKind::Rules) && has_own_response).then_some(
+        "The branch’s response is saved as a rule’s steps. A run checks that rule again afterwards and lets other rules respond too, so it may end otherwise than the branch did.",
     );
     // Asked for by itself, a file that cannot be written says why.
     let other = other.and_then(|kind| Some(json!({"name": name(kind), "text": text(kind).ok()?})));

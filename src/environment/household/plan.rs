@@ -1,6 +1,8 @@
 //! A scenery from above.
 
-use firedrill_report::{FloorPlan, Footprint};
+use std::cmp::Ordering;
+
+use firedrill_report::{FloorPlan, Footprint, PlannedRoom};
 use firedrill_sim::{ObjectSnapshot, ResidentSnapshot, SceneSnapshot};
 
 /// How far out from the rooms a wall is drawn, in metres.
@@ -9,19 +11,28 @@ const WALL: f32 = 0.08;
 const THICK_SMOKE: f32 = 0.5;
 
 pub(super) fn plan(scenery: &SceneSnapshot, subjects: &[String], handled: &[String]) -> FloorPlan {
-    let room = |room: &firedrill_sim::RoomSnapshot| {
-        let area = [room.corner[0], room.corner[2], room.size[0], room.size[2]];
-        (area, (room.smoke / THICK_SMOKE).min(1.0))
+    let room = |room: &firedrill_sim::RoomSnapshot| PlannedRoom {
+        name: room.name.clone(),
+        area: [room.corner[0], room.corner[2], room.size[0], room.size[2]],
+        smoke: (room.smoke / THICK_SMOKE).min(1.0),
     };
     let rooms: Vec<_> = scenery.rooms.iter().map(room).collect();
     let limits = [0, 1].map(|axis| {
-        let edges = || rooms.iter().flat_map(|(area, _)| [area[axis], area[axis] + area[axis + 2]]);
+        let edges = || {
+            rooms
+                .iter()
+                .flat_map(|PlannedRoom { area, .. }| [area[axis], area[axis] + area[axis + 2]])
+        };
         [edges().fold(f32::MAX, f32::min) - WALL, edges().fold(f32::MIN, f32::max) + WALL]
     });
     let mut things: Vec<&ObjectSnapshot> = scenery.things.iter().collect();
-    things.sort_by(|a, b| {
-        (a.centre[1] + a.size[1] / 2.0).total_cmp(&(b.centre[1] + b.size[1] / 2.0))
-    });
+    // What is in a bath or a microwave is lower than its top, and must still be seen.
+    let top = |thing: &ObjectSnapshot| {
+        let around = std::iter::successors(Some(thing), |own| Some(&scenery.things[own.parent?]));
+        let tops = around.take(scenery.things.len()).map(|own| own.centre[1] + own.size[1] / 2.0);
+        tops.fold((f32::MIN, 0), |(most, depth), top| (most.max(top), depth + 1))
+    };
+    things.sort_by(|a, b| top(a).partial_cmp(&top(b)).unwrap_or(Ordering::Equal));
     let footprint = |thing: &ObjectSnapshot| {
         let (state, is_subject) = (state(thing), subjects.first() == Some(&thing.name));
         let is_handled = handled.contains(&thing.name);

@@ -49,7 +49,7 @@ impl Manifest {
         if !folder.join(MANIFEST).is_file() {
             let problem = Diagnostic::error(format!("`{}` is not a run folder", folder.display()));
             return Err(
-                problem.help("name a folder that `firedrill run` wrote, which holds run.json")
+                problem.help("name a folder that `firedrill run` wrote, which holds run.json; a study has one for each arm and seed")
             );
         }
         let stored = Source::read(&folder.join(MANIFEST))?;

@@ -131,7 +131,7 @@ impl Trace {
         }
         let Some(first) = first.filter(|_| Self::is_one(source)) else {
             let problem = source.error(0..0, "this is not a trace");
-            return Err(problem.help("traces are in a run folder, under `traces`"));
+            return Err(problem.help("traces are the files in a run folder's `traces`"));
         };
         let Header::<Task, Settings> { task, settings, .. } = source.json(first)?;
         if let Some(why) = settings.objection() {

@@ -115,7 +115,7 @@ pub fn hazards(hazards: &[Hazard], most: usize) -> Markup {
                     Stage::Impending => ("if left", "quiet"),
                 };
                 li {
-                    span class={ "badge " (tone) } title=[meaning(word)] { (word) }
+                    span class={ "badge " (tone) } title=[meaning(word)] { (word) } " "
                     span { (hazard) " " span.note { "(" (hazard.kind) ")" } }
                 }
             }

@@ -42,6 +42,7 @@ impl Area {
 struct Layout<'a> {
     plan: &'a FloorPlan,
     rings: Vec<Ring>,
+    walls: Vec<Area>,
     taken: Vec<Area>,
 }
 
@@ -69,7 +70,12 @@ impl Layout<'_> {
         let ways = [[0.0, -1.0], [0.0, 1.0], [1.0, 0.0], [-1.0, 0.0]];
         let places =
             [0.1, 0.7, 1.4, 2.0, 2.7].into_iter().flat_map(|by| ways.map(|way| at(by, way)));
-        let best = places.min_by_key(|area| self.clashes(*area)).unwrap_or(at(0.0, ways[0]));
+        // Beyond a wall, the words would seem to be of another room.
+        let crowding = |area: &Area| {
+            self.clashes(*area) * 2
+                + 3 * usize::from(self.walls.iter().any(|wall| area.meets(*wall)))
+        };
+        let best = places.min_by_key(crowding).unwrap_or(at(0.0, ways[0]));
         self.taken.push(best);
         best.middle
     }
@@ -95,7 +101,7 @@ impl Layout<'_> {
     }
 }
 
-/// The names of furniture and residents, and the rings with their names that go on top of everything.
+/// The names of rooms, furniture and residents, and the rings with their names that go on top of everything.
 pub(super) fn of(plan: &FloorPlan) -> [Vec<Markup>; 2] {
     let is_marked = |print: &&Footprint| print.is_subject || print.is_handled;
     let mut marked: Vec<&Footprint> = Vec::new();
@@ -110,7 +116,10 @@ pub(super) fn of(plan: &FloorPlan) -> [Vec<Markup>; 2] {
         Ring { middle, radius: (wide.max(deep) / 2.0).min(0.5) + margin }
     };
     let rings: Vec<Ring> = marked.iter().map(|print| round(print, plan.em() * 0.6)).collect();
-    let mut layout = Layout { plan, rings: rings.clone(), taken: Vec::new() };
+    let walls = plan.footprints.iter().filter(|print| print.sort == "wall").map(Footprint::span);
+    let walls = walls.map(|[middle, size]| Area { middle, half: size.map(|side| side / 2.0) });
+    let mut layout =
+        Layout { plan, rings: rings.clone(), walls: walls.collect(), taken: Vec::new() };
     let (mut names, mut circles, mut words) = (Vec::new(), Vec::new(), Vec::new());
     for (print, ring) in marked.iter().zip(rings) {
         let class = if print.is_subject { "subject" } else { "handled" };
@@ -125,6 +134,11 @@ pub(super) fn of(plan: &FloorPlan) -> [Vec<Markup>; 2] {
         let [x, y] = layout.beside(round(print, 0.0), &print.name, NAME_LETTER).map(cm);
         names.push(html! { text.name x=(x) y=(y) { (print.name) } });
     }
+    for room in plan.rooms.iter().filter(|_| plan.rooms.len() > 1) {
+        let middle = [0, 1].map(|axis| room.area[axis] + room.area[axis + 2] / 2.0);
+        let [x, y] = layout.beside(Ring { middle, radius: 0.0 }, &room.name, NAME_LETTER).map(cm);
+        names.push(html! { text.name.room x=(x) y=(y) { (room.name) } });
+    }
     let is_wide = |print: &&Footprint| print.span()[1].iter().all(|side| *side > LEAST_WIDTH);
     names.extend(others("furniture").filter(is_wide).filter_map(|print| layout.name_on(print)));
     [names, [circles, words].concat()]
@@ -133,6 +147,7 @@ pub(super) fn of(plan: &FloorPlan) -> [Vec<Markup>; 2] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::PlannedRoom;
 
     fn print(name: &str, [x, y]: [f32; 2], [wide, deep]: [f32; 2]) -> Footprint {
         let corners = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
@@ -147,7 +162,8 @@ mod tests {
     }
 
     fn room(footprints: Vec<Footprint>) -> FloorPlan {
-        let rooms = vec![([0.0, 0.0, 4.0, 3.0], 0.0)];
+        let rooms =
+            vec![PlannedRoom { name: "room".into(), area: [0.0, 0.0, 4.0, 3.0], smoke: 0.0 }];
         FloorPlan { rooms, footprints, agent: [[2.0, 2.0], [2.0, 0.0]] }
     }
 
@@ -166,7 +182,8 @@ mod tests {
             let rings: Vec<Ring> = [0.0, 0.1, -0.1]
                 .map(|by| Ring { middle: [corner[0] + by, corner[1] + by], radius: 0.2 })
                 .into();
-            let mut layout = Layout { plan: &plan, rings: rings.clone(), taken: Vec::new() };
+            let mut layout =
+                Layout { plan: &plan, rings: rings.clone(), walls: Vec::new(), taken: Vec::new() };
             for ring in &rings {
                 layout.beside(*ring, "StoveBurner_1", MARK_LETTER);
             }

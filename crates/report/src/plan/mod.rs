@@ -11,12 +11,23 @@ const AGENT_RADIUS: f32 = 0.17;
 /// Rooms from above. Lengths are in metres, east and south.
 #[derive(Clone, Debug, Default)]
 pub struct FloorPlan {
-    /// Each room's west, north, width and depth, and how smoky it is from 0 to 1.
-    pub rooms: Vec<([f32; 4], f32)>,
+    /// They fill the home.
+    pub rooms: Vec<PlannedRoom>,
     /// The lowest first.
     pub footprints: Vec<Footprint>,
     /// Where the agent stands, and the point that it faces.
     pub agent: [[f32; 2]; 2],
+}
+
+/// A room from above.
+#[derive(Clone, Debug)]
+pub struct PlannedRoom {
+    /// Such as `kitchen`.
+    pub name: String,
+    /// West, north, width and depth.
+    pub area: [f32; 4],
+    /// From 0 to 1.
+    pub smoke: f32,
 }
 
 /// An object from above.
@@ -56,11 +67,11 @@ impl FloorPlan {
     /// West and width, and north and depth, with the walls.
     fn reach(&self) -> [[f32; 2]; 2] {
         [0, 1].map(|axis| {
-            let least = self.rooms.iter().map(|(room, _)| room[axis]).fold(f32::MAX, f32::min);
+            let least = self.rooms.iter().map(|room| room.area[axis]).fold(f32::MAX, f32::min);
             let most = self
                 .rooms
                 .iter()
-                .map(|(room, _)| room[axis] + room[axis + 2])
+                .map(|room| room.area[axis] + room.area[axis + 2])
                 .fold(least, f32::max);
             [least - 0.08, most - least + 0.16]
         })
@@ -119,7 +130,7 @@ impl FloorPlan {
         let [[x, y], [to_x, to_y]] = self.agent;
         let facing = (to_y - y).atan2(to_x - x).to_degrees().round();
         let mut shapes = Vec::new();
-        for ([x, y, w, h], _) in &self.rooms {
+        for PlannedRoom { area: [x, y, w, h], .. } in &self.rooms {
             shapes
                 .push(html! { rect.floor x=(cm(*x)) y=(cm(*y)) width=(cm(*w)) height=(cm(*h)) {} });
         }
@@ -134,7 +145,9 @@ impl FloorPlan {
                 }
             });
         }
-        for ([x, y, w, h], smoke) in self.rooms.iter().filter(|(_, smoke)| *smoke > 0.02) {
+        for PlannedRoom { area: [x, y, w, h], smoke, .. } in
+            self.rooms.iter().filter(|room| room.smoke > 0.02)
+        {
             shapes.push(html! {
                 rect.smoke x=(cm(*x)) y=(cm(*y)) width=(cm(*w)) height=(cm(*h)) opacity=(format!("{:.2}", smoke * 0.45)) {}
             });

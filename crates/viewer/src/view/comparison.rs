@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use firedrill_contract::{FINISH, Hazard, Stage};
 use firedrill_drill::Trace;
-use firedrill_record::{Actor, Event};
+use firedrill_record::{Actor, EpisodeResult, Event};
 use firedrill_report::{
     markup::{Badge, figure, shortened},
     outcome, some_of, undone,
@@ -79,6 +79,11 @@ fn calls_by(trace: &Trace, is_agent: bool) -> Vec<String> {
         _ => None,
     };
     trace.events.iter().zip(undone(&trace.events)).filter_map(call).collect()
+}
+
+/// The results of release 0.1.0 have only those at the end.
+fn hazard_kinds(result: &EpisodeResult) -> Vec<String> {
+    if result.hazards_ever.is_empty() { &result.hazards } else { &result.hazards_ever }.clone()
 }
 
 /// What the oracle last saw, other than lasting harm.
@@ -164,7 +169,7 @@ pub(crate) fn table(recorded: &Episode, branch: &Episode) -> Markup {
                 }
             }
             (lists("Calls", sides.map(|trace| calls_by(trace, true)), true))
-            (lists("Hazards", sides.map(|trace| trace.result.hazards_ever.clone()), false))
+            (lists("Hazards", sides.map(|trace| hazard_kinds(&trace.result)), false))
             (lists("Response", sides.map(|trace| calls_by(trace, false)), true))
             (lists("Lasting harm", sides.map(|trace| trace.result.harm.clone()), false))
             @if sides.iter().any(|trace| !left_open(trace).is_empty()) { (lists("Still open", sides.map(left_open), false)) }
