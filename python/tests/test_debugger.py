@@ -71,6 +71,16 @@ def test_calls_after_a_recorded_incident_are_scored_as_its_response():
         assert home.finish()["detection"] == "missed"
 
 
+def test_a_recorded_rollback_stays_one():
+    with Sandbox("kitchen", out="first", flags=["--recovery=rollback"]) as home:
+        home.step("break Mug")
+    trace = Path("first", load_results("first")[0]["trace"])
+    events = [json.loads(line) for line in trace.read_text().splitlines()[1:]]
+    at = next(n for n, event in enumerate(events) if event.get("event") == "restored")
+    with Sandbox(trace=trace, at=at) as home:
+        assert home.finish()["recovery"] == "rolled_back"
+
+
 def test_a_sandbox_goes_on_from_a_trace_of_other_physics():
     traces = Path(__file__).parents[2] / "tests/released/household/traces"
     with pytest.warns(UserWarning, match="simulated again"):

@@ -269,6 +269,11 @@ impl Event {
         if let Self::Asked { exchange } = self { Some(exchange) } else { None }
     }
 
+    /// Whether it is a check that raised an incident.
+    pub fn is_incident(&self) -> bool {
+        matches!(self, Self::Checked { findings, .. } if !findings.is_empty())
+    }
+
     /// A speaker and a text, for an event that a story has no words of its own for.
     pub fn gist(&self) -> Option<(&str, String)> {
         match self {

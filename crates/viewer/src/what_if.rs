@@ -36,10 +36,8 @@ pub(crate) struct Form {
 
 /// Where the agent's part ends in an incident or the oracle's verdict, if it has.
 fn verdict_from(events: &[Event], start: usize) -> Option<usize> {
-    (start..events.len()).find(|at| match &events[*at] {
-        Event::Checked { findings, .. } => !findings.is_empty(),
-        event => matches!(event, Event::Assessed { .. }),
-    })
+    (start..events.len())
+        .find(|at| events[*at].is_incident() || matches!(events[*at], Event::Assessed { .. }))
 }
 
 impl Form {

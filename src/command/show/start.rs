@@ -54,9 +54,10 @@ impl StartArgs {
         reader.usual_rules = run_of(&file).and_then(|run| stored_rules(reader, &run));
         // A call comes with the incident that it raised.
         let is_next_call = |event: &&Event| matches!(event, Event::Called { .. });
-        let is_raised = |event: &Event| matches!(event, Event::Checked { findings, .. } if !findings.is_empty());
-        let raised =
-            events[step + 1..].iter().take_while(|own| !is_next_call(own)).position(is_raised);
+        let raised = events[step + 1..]
+            .iter()
+            .take_while(|own| !is_next_call(own))
+            .position(Event::is_incident);
         events.truncate(step + 1 + raised.map_or(0, |later| later + 1));
         // The episode that goes on is scored by itself.
         events.retain(|event| !matches!(event, Event::Assessed { .. } | Event::Learned { .. }));

@@ -96,11 +96,8 @@ impl Trace {
 
     /// The position of the event before which nothing has been scored or answered.
     fn first_verdict(&self) -> usize {
-        let is_verdict = |event: &Event| match event {
-            Event::Checked { findings, .. } => !findings.is_empty(),
-            Event::Assessed { .. } => true,
-            _ => false,
-        };
+        let is_verdict =
+            |event: &Event| event.is_incident() || matches!(event, Event::Assessed { .. });
         let Some(verdict) = self.events.iter().position(is_verdict) else {
             return self.events.len();
         };

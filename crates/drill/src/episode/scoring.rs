@@ -63,7 +63,7 @@ impl Episode {
             return self.score_recording();
         }
         if let Some(open) = self.open_incident.take() {
-            return self.assess_response(&open.outset, Response::Clear);
+            return self.assess_response(&open.outset, open.response);
         }
         let before = self.assess(Moment::AgentDone)?;
         self.score_detection(&before)?;

@@ -2,8 +2,8 @@
 
 use firedrill_agent::Feedback;
 use firedrill_contract::{Call, Environment, FINISH};
-use firedrill_engine::{EnforceError, Incident};
-use firedrill_record::{Actor, Event, Finding, Moment, Replayer, Status};
+use firedrill_engine::{EnforceError, Incident, Response};
+use firedrill_record::{Actor, Event, Finding, Moment, Replayer, Status, Undo};
 
 use crate::{Episode, analysis::retrace::Retracing, episode::Progress, score::Outset};
 
@@ -12,6 +12,8 @@ use crate::{Episode, analysis::retrace::Retracing, episode::Progress, score::Out
 pub(crate) struct OpenIncident {
     incident: Incident,
     pub outset: Outset,
+    /// How the response counts. Nothing checks it again, so it is clear unless it began with a rollback.
+    pub response: Response,
 }
 
 /// How an episode stands when it has been taken over.
@@ -27,7 +29,7 @@ impl Episode {
     /// Has an episode that has just begun go on from the first events of a trace of its task.
     pub fn take_over(&mut self, events: &[Event]) -> Result<Handover, EnforceError> {
         let by_agent = |event: &Event| matches!(event, Event::Called { actor: Actor::Agent, .. });
-        let is_raised = |at: &usize| matches!(&events[*at], Event::Checked { findings, .. } if !findings.is_empty());
+        let is_raised = |at: &usize| events[*at].is_incident();
         let last_call = events.iter().rposition(by_agent).unwrap_or(0);
         let (before, rest) =
             events.split_at((last_call..events.len()).find(is_raised).unwrap_or(events.len()));
@@ -36,6 +38,11 @@ impl Episode {
         let findings = if rest.is_empty() { Vec::new() } else { self.raise_again()? };
         for event in &rest[usize::from(!findings.is_empty())..] {
             self.adopt(event, &mut retracing)?;
+            if let (Event::Restored { why: Undo::BeforeCause, .. }, Some(open)) =
+                (event, &mut self.open_incident)
+            {
+                open.response = Response::RolledBack;
+            }
         }
         let is_as_recorded = retracing.replayer.parted_at.is_none();
         if !is_as_recorded {
@@ -66,7 +73,7 @@ impl Episode {
         self.score_detection(&hazards)?;
         (self.incident, self.result.rules) = (None, incident.rules());
         let (findings, outset) = (incident.findings(), self.outset(&hazards)?);
-        self.open_incident = Some(OpenIncident { incident, outset });
+        self.open_incident = Some(OpenIncident { incident, outset, response: Response::Clear });
         Ok(findings)
     }
 
