@@ -83,6 +83,8 @@ impl Ecs {
         if !self.suits(state) {
             *self = Self::new(state);
         }
+        // Bevy notes each component that is removed, and only an app's own loop would clear those notes.
+        self.world.clear_trackers();
         *self.world.resource_mut::<Globals>() = Globals::of(state);
         let had = self.with_home(|home| home.load_objects(&state.objects));
         let later: &[Object] = state.objects.get(had..).unwrap_or_default();
@@ -110,6 +112,12 @@ impl Ecs {
             occupancy: globals.occupancy.clone(),
             outlook: globals.outlook.clone(),
         }
+    }
+
+    /// How many removals of components Bevy still has notes of.
+    #[cfg(test)]
+    pub(crate) fn removals(&self) -> usize {
+        self.world.removed_components().iter().map(|(_, notes)| notes.len()).sum()
     }
 
     pub(crate) fn millis(&self) -> u64 {

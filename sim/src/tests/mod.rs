@@ -3,6 +3,7 @@
 
 mod balances;
 mod reference;
+mod reuse;
 mod time_step;
 
 use std::{path::Path, sync::LazyLock};
