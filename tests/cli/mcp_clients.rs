@@ -84,6 +84,8 @@ fn the_report_is_there_before_the_client_hangs_up() {
 
 #[test]
 fn a_signal_stores_the_open_episode() {
+    // Under `nohup` a child would inherit that SIGHUP is ignored. It does not inherit a handler.
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, std::sync::Arc::default()).unwrap();
     for signal in ["INT", "TERM", "HUP"] {
         let desk = Desk::new();
         let mut client = Client::start(&desk, "--no-report --out out");

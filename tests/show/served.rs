@@ -5,7 +5,7 @@ use std::{
     io::{BufRead, BufReader, Read, Write},
     net::TcpStream,
     path::{Path, PathBuf},
-    process::Stdio,
+    process::{Command, Stdio},
 };
 
 use serde_json::{Value, json};
@@ -20,7 +20,10 @@ pub struct Served {
 
 impl Served {
     pub fn start(folder: &Folder, arguments: &str) -> Self {
-        let mut command = folder.command(&format!("serve {arguments} --port 0"));
+        Self::by(folder.command(&format!("serve {arguments} --port 0")))
+    }
+
+    fn by(mut command: Command) -> Self {
         let mut server = Running(command.stderr(Stdio::piped()).spawn().unwrap());
         let mut lines =
             BufReader::new(server.0.stderr.take().unwrap()).lines().map_while(Result::ok);
@@ -192,6 +195,21 @@ fn an_unchanged_branch_is_the_episode_from_any_step() {
             }
         }
     }
+}
+
+#[test]
+fn under_nohup_it_outlives_its_terminal() {
+    let folder = Folder::in_kitchen(&[("calm", "pick Apple")]);
+    folder.exits(0, "run tasks.ron --no-report --out run");
+    let mut command = Command::new("nohup");
+    command.args([env!("CARGO_BIN_EXE_firedrill"), "serve", "--port=0"]).arg(folder.path("run"));
+    command.stdout(Stdio::null());
+    let served = Served::by(command);
+    let hang_up = format!("kill -s HUP {}", served.server.0.id());
+    assert!(Command::new("sh").args(["-c", &hang_up]).status().unwrap().success());
+    let key = json!({"episode": "calm", "round": 1});
+    let moment = served.ask(&json!({"ask": "moment", "key": key, "shot": {"step": 1}}));
+    shows(&moment.to_string(), &["Apple_1"]);
 }
 
 #[test]

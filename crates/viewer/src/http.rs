@@ -80,7 +80,8 @@ impl Debugger {
         })
     }
 
-    /// Serves until SIGINT, SIGTERM or SIGHUP. `ready` is given the page's address once those are heard.
+    /// Serves until SIGINT or SIGTERM. `ready` is given the page's address once those are heard.
+    /// SIGHUP is left as it is, so that `nohup` works.
     pub fn serve(self, ready: impl FnOnce(&str)) -> io::Result<()> {
         let router = Router::new()
             .route("/", get(async || typed("text/html", page::document())))
@@ -94,17 +95,14 @@ impl Debugger {
             .layer(middleware::from_fn(admit))
             .with_state(self.api.clone());
         tokio::runtime::Builder::new_current_thread().enable_io().build()?.block_on(async {
-            let [interrupt, terminate, hangup] =
-                [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()]
-                    .map(signal);
-            let (mut interrupt, mut terminate, mut hangup) = (interrupt?, terminate?, hangup?);
+            let (mut interrupt, mut terminate) =
+                (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
             let server = axum::serve(tokio::net::TcpListener::from_std(self.listener)?, router);
             ready(&format!("http://{}/", self.address));
             tokio::select! {
                 failed = server => failed,
                 _ = interrupt.recv() => Ok(()),
                 _ = terminate.recv() => Ok(()),
-                _ = hangup.recv() => Ok(()),
             }
         })
     }
