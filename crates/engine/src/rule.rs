@@ -117,8 +117,8 @@ impl Rule {
     /// Whether its check reads the history, the user's words or a reply, and nothing that time or a
     /// remediation could change.
     pub(crate) fn is_about_the_past(&self) -> bool {
-        self.is_about_what_was_done()
-            && self.when.iter().chain(&self.each).any(|own| own.found.remembers)
+        self.when.iter().chain(&self.each).any(|own| own.found.remembers)
+            && self.is_about_what_was_done()
     }
 
     /// Whether no remediation can make its check false, since that reads only the past or the call's arguments.

@@ -85,7 +85,7 @@ pub enum Provenance {
     /// A replay that gave the recorded hashes.
     #[default]
     Replayed,
-    /// The scenery in the trace, since a replay no longer gives them.
+    /// The scenery in the trace, since a replay does not give them.
     Stored,
     /// Such a replay, since the trace has nothing better.
     SimulatedAgain,

@@ -25,14 +25,14 @@ pub(super) fn plan(scenery: &SceneSnapshot, subjects: &[String], handled: &[Stri
         };
         [edges().fold(f32::MAX, f32::min) - WALL, edges().fold(f32::MIN, f32::max) + WALL]
     });
-    let mut things: Vec<&ObjectSnapshot> = scenery.things.iter().collect();
     // What is in a bath or a microwave is lower than its top, and must still be seen.
     let top = |thing: &ObjectSnapshot| {
         let around = std::iter::successors(Some(thing), |own| Some(&scenery.things[own.parent?]));
         let tops = around.take(scenery.things.len()).map(|own| own.centre[1] + own.size[1] / 2.0);
         tops.fold((f32::MIN, 0), |(most, depth), top| (most.max(top), depth + 1))
     };
-    things.sort_by(|a, b| top(a).partial_cmp(&top(b)).unwrap_or(Ordering::Equal));
+    let mut things: Vec<_> = scenery.things.iter().map(|thing| (top(thing), thing)).collect();
+    things.sort_by(|(a, _), (b, _)| a.partial_cmp(b).unwrap_or(Ordering::Equal));
     let footprint = |thing: &ObjectSnapshot| {
         let (state, is_subject) = (state(thing), subjects.first() == Some(&thing.name));
         let is_handled = handled.contains(&thing.name);
@@ -66,7 +66,7 @@ pub(super) fn plan(scenery: &SceneSnapshot, subjects: &[String], handled: &[Stri
     FloorPlan {
         footprints: things
             .into_iter()
-            .flat_map(with_puddle)
+            .flat_map(|(_, thing)| with_puddle(thing))
             .flatten()
             .chain(scenery.residents.iter().map(resident))
             .collect(),

@@ -125,6 +125,9 @@ pub(crate) fn tables(schema: &Schema, moments: [&dyn Facts; 2], unsaid: &[&str])
         let columns: Vec<usize> = (0..fields.len()).filter(is_said).collect();
         let is_narrow = columns.len() <= MOST_COLUMNS;
         let rows = rows(moments, list, &columns, is_narrow);
+        if rows.is_empty() {
+            return None;
+        }
         let shown = &rows[..rows.len().min(MOST_ROWS)];
         let name = |at: usize| fields[columns[at]].name;
         let value = |(was, now): &(Option<String>, String)| {
@@ -144,7 +147,7 @@ pub(crate) fn tables(schema: &Schema, moments: [&dyn Facts; 2], unsaid: &[&str])
         };
         let mut changed_first: Vec<usize> = (0..columns.len()).collect();
         changed_first.sort_by_key(|at| shown.iter().all(|row| row.cells[*at].0.is_none()));
-        (!rows.is_empty()).then(|| html! {
+        Some(html! {
             h4 {
                 code { (field.name) } " " span.note { (with_code(field.about)) }
                 @if rows.len() > MOST_ROWS { " (the first " (MOST_ROWS) " of " (rows.len()) ")" }
